@@ -1,0 +1,20 @@
+"""A local chatbot that answers from your documents and shows its work."""
+
+from typing import TYPE_CHECKING
+
+from kgchat.chat.turn import Reply, Span, Turn
+from kgchat.errors import KgchatError
+
+if TYPE_CHECKING:
+    from kgchat.chat.chat import Chat
+
+__all__ = ["Chat", "KgchatError", "Reply", "Span", "Turn"]
+
+
+def __getattr__(name: str) -> object:
+    # Lazy, so that `kgchat --help` does not wait for the models' libraries.
+    if name == "Chat":
+        from kgchat.chat.chat import Chat
+
+        return Chat
+    raise AttributeError(f"module 'kgchat' has no attribute {name!r}")

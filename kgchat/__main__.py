@@ -1,0 +1,3 @@
+from kgchat.cli.app import main
+
+main()

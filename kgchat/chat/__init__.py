@@ -1,0 +1,1 @@
+"""A conversation: from messages to a checked Turn."""

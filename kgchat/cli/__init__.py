@@ -1,0 +1,1 @@
+"""Commands, the REPL and terminal views. No logic lives here, and heavy imports are lazy."""

@@ -1,0 +1,1 @@
+"""The dialogue format, data sets and their downloads."""

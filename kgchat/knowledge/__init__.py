@@ -1,0 +1,1 @@
+"""Users' files as a pool of sentences, and an index over it."""

@@ -1,0 +1,31 @@
+"""Where kgchat keeps things."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+_PACKAGE = Path(__file__).parent
+# A wheel holds `kb/` and `checkpoints/` inside the package; a clone has them beside it.
+BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+SHIPPED_COLV = BUNDLED / "checkpoints" / "colv"
+SAMPLE_POOL = BUNDLED / "kb" / "lighthouse.md"
+
+
+def home() -> Path:
+    """Downloads, preprocessed data sets and the record of the last training run."""
+    return Path(os.environ.get("KGCHAT_HOME") or user_data_path("kgchat"))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` only once it is written whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)

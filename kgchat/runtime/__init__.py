@@ -1,0 +1,1 @@
+"""Checkpoints, backbones and inference. Arrays in, arrays out."""

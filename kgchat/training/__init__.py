@@ -1,0 +1,1 @@
+"""The trainer, CoLV's stages and the YAML presets."""
