@@ -1,0 +1,56 @@
+"""Users' files and folders as one pool."""
+
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+from kgchat.errors import KgchatError
+from kgchat.knowledge.blocks import pool_of_blocks
+from kgchat.knowledge.decoding import read_text
+from kgchat.knowledge.markdown import markdown_blocks
+from kgchat.knowledge.plain_text import text_blocks
+from kgchat.knowledge.pool import Pool
+
+MAX_FILE_MEGABYTES = 20
+READERS = {
+    ".md": markdown_blocks,
+    ".markdown": markdown_blocks,
+    ".txt": text_blocks,
+    ".text": text_blocks,
+}
+
+
+def read_pool(paths: Iterable[Path]) -> Pool:
+    files = {file.resolve(): file for path in paths for file in _files_in(path.expanduser())}
+    names = [file.name for file in files.values()]
+    telling_apart = len(set(names)) < len(names)
+    return tuple(
+        sentence
+        for file in files.values()
+        for sentence in _read_file(file, str(file) if telling_apart else file.name)
+    )
+
+
+def _files_in(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = [
+        file
+        for file in sorted(path.rglob("*"))
+        if file.suffix.lower() in READERS and file.is_file() and file.stat().st_size
+        if not any(part.startswith(".") for part in file.relative_to(path).parts)
+    ]
+    if not files:
+        raise KgchatError(f"{path} holds no .txt or .md file. Give a folder that does, or a file.")
+    return files
+
+
+def _read_file(path: Path, name: str) -> Pool:
+    reader = READERS.get(path.suffix.lower() or ".txt")
+    if reader is None and path.exists():
+        raise KgchatError(f"{path} is not text or Markdown. Save it as a .txt or .md file.")
+    text = unicodedata.normalize("NFC", read_text(path, MAX_FILE_MEGABYTES))
+    pool = pool_of_blocks((reader or text_blocks)(text), name)
+    if not pool:
+        raise KgchatError(f"{path} holds no sentences. Give a file with some text in its body.")
+    return pool

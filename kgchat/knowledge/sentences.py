@@ -1,0 +1,71 @@
+"""Raw text to sentences. When in doubt we do not split: a cut can lose a "not" or an "unless"."""
+
+import re
+from collections.abc import Iterator
+
+from sentencex import get_sentence_boundaries
+
+MAX_SENTENCE_CHARS = 600  # longer ones are cut up, so that each fits the selector's window
+BULLET = re.compile(r"\s*(?:[-*+•·▪]|\d{1,2}[.)])\s+")
+
+# Stops that sentencex takes for an ending: "p.m.", "Dr.", "approx.", a list's "2.", "file.Name".
+_UNFINISHED = re.compile(
+    r"(?:\b(?:[a-z]\.){2,}\s*|\b(?:dr|mrs?|ms|st|mt|prof|approx|incl|vs|fig|ext)\.\s*"
+    r"|^\s*\d{1,2}\.\s*|[.?!])\Z",
+    re.IGNORECASE,
+)
+_FINISHED_LINE = re.compile(r"[.!?:。！？][\"'”’)]*\s*\Z")
+_STOP = re.compile(r"[.!?][\"'”’)]*(?:\s|\Z)|:\s*\Z")
+_DANGLING = re.compile(r"(?:,|\b(?:a|an|the|of|to|and|or|but|not|never|if|unless))\s*\Z")
+_LABEL = re.compile(r"\s*[A-Z][\w ]{0,24}:\s")
+_PIECE = re.compile(
+    rf".{{1,{MAX_SENTENCE_CHARS}}}\Z|.{{200,{MAX_SENTENCE_CHARS - 1}}}[;,，；](?!\d)"
+    rf"|.{{200,{MAX_SENTENCE_CHARS - 1}}}\s|.{{{MAX_SENTENCE_CHARS}}}",
+    re.DOTALL,
+)
+
+
+def split_sentences(text: str) -> Iterator[tuple[int, str]]:
+    """Yield (lines before the sentence, the sentence with single spaces)."""
+    for line, run in unwrap(text):
+        for sentence in _sentences(run):
+            for piece in _PIECE.findall(sentence):
+                if any(map(str.isalnum, piece)):
+                    blank = piece[: len(piece) - len(piece.lstrip())]
+                    yield line + blank.count("\n"), " ".join(piece.split())
+                line += piece.count("\n")
+
+
+def unwrap(text: str) -> Iterator[tuple[int, str]]:
+    """Yield (first line, run of lines), keeping together lines that an editor wrapped."""
+    lines = text.split("\n")
+    # Wrapped prose comes to a full stop; notes with one fact a line often never do.
+    stop_ahead = [False] * (len(lines) + 1)
+    for number, line in reversed(list(enumerate(lines))):
+        stop_ahead[number] = bool(line.strip() and (_STOP.search(line) or stop_ahead[number + 1]))
+    first = 0
+    for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):
+        if not _wraps(line, following, stop_ahead[number + 1]):
+            yield first, "\n".join(lines[first : number + 1])
+            first = number + 1
+
+
+def _wraps(line: str, following: str, stop_ahead: bool) -> bool:
+    if not line.strip() or not following.strip():
+        return False
+    if BULLET.match(following) or _LABEL.match(following) or _FINISHED_LINE.search(line):
+        return False
+    if _DANGLING.search(line) or (BULLET.match(line) and following[0].isspace()):
+        return True
+    # Before a capital or a digit, only a line as long as editors wrap is taken to run on.
+    return stop_ahead and (following.lstrip()[0].islower() or 50 <= len(line) <= 120)
+
+
+def _sentences(run: str) -> Iterator[str]:
+    start = 0
+    for boundary in get_sentence_boundaries("en", run.replace("\n", " ")):
+        end = boundary["end_index"]
+        if not _UNFINISHED.search(run[max(start, end - 16) : end]):
+            yield run[start:end]
+            start = end
+    yield run[start:]
