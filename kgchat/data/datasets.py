@@ -1,0 +1,51 @@
+"""Data sets: folders of `SPLIT.jsonl[.gz]`, the user's own or preprocessed from official files."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from kgchat.data.dialogue import Dialogue, read_dialogues
+from kgchat.errors import KgchatError
+from kgchat.settings import read_yaml
+
+MANIFEST = "dataset.yaml"  # only in folders that `preprocess` wrote
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    folder: Path
+
+    @classmethod
+    def in_folder(cls, folder: Path, known: Iterable[str] = ()) -> Self:
+        data_set = cls(folder.resolve().name, folder)
+        if not data_set.splits:
+            cause = "has no SPLIT.jsonl files" if folder.is_dir() else "is not a folder"
+            names = "".join(f", or the name {name}" for name in known)
+            raise KgchatError(f"{folder} {cause}. Give a folder with e.g. train.jsonl{names}.")
+        if data_set.manifest.get("format", FORMAT) != FORMAT:
+            raise KgchatError(f"{folder} was preprocessed by a newer kgchat. Upgrade kgchat.")
+        return data_set
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        return read_yaml(self.folder / MANIFEST) if (self.folder / MANIFEST).exists() else {}
+
+    @property
+    def splits(self) -> dict[str, Path]:
+        files = sorted([*self.folder.glob("*.jsonl.gz"), *self.folder.glob("*.jsonl")])
+        named = {file.name.removesuffix(".gz").removesuffix(".jsonl"): file for file in files}
+        return {name: file for name, file in named.items() if name != "kb" and name[:1] != "."}
+
+    @property
+    def validation_splits(self) -> list[str]:
+        return [split for split in self.splits if split.startswith("valid") or split == "dev"]
+
+    def read(self, split: str) -> list[Dialogue]:
+        if split not in self.splits:
+            raise KgchatError(
+                f"{self.name} has no split {split!r}. It has: {', '.join(self.splits)}."
+            )
+        return read_dialogues(self.splits[split])
