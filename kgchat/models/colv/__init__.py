@@ -1,0 +1,1 @@
+"""CoLV (Zhan et al. 2021). `config`, `signals`, `window` and `prompt` import no torch."""

@@ -1,0 +1,62 @@
+"""Wording replies: draw z_r from its prior, then decode."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgchat.models.colv.config import ColvConfig
+from kgchat.models.colv.prompt import START_TOKEN, Knowledge, PromptBuilder
+from kgchat.runtime.backbones import load_tokenizer
+from kgchat.runtime.graphs import ColvGraphs
+from kgchat.runtime.sampling import sample
+
+
+class Encoded(NamedTuple):
+    """A prompt after its one pass through the encoder."""
+
+    source: tuple[np.ndarray, ...]  # a generator.Source of one row
+    empty_past: np.ndarray
+    mean: np.ndarray  # of p(z_r | z_k, c), (1, Z)
+    deviation: np.ndarray
+
+
+class ReplyWriter:
+    def __init__(self, graphs: ColvGraphs, config: ColvConfig) -> None:
+        self._graphs = graphs
+        self._max_tokens = config.reply_tokens
+        self._prompts = PromptBuilder(load_tokenizer(config.writer))
+
+    def encode(self, message: str, knowledge: Knowledge | None) -> Encoded:
+        tokens, parts = (array[None] for array in self._prompts(message, knowledge))
+        memory, copy_keys, mean, deviation = self._graphs.prompt_encoder(tokens, parts)
+        return Encoded((tokens, parts, memory, copy_keys), memory[..., :0, :], mean, deviation)
+
+    def draw(
+        self, prompt: Encoded, count: int, rng: np.random.Generator, greedy: bool
+    ) -> list[str]:
+        """One reply for each of `count` draws of z_r, likeliest first."""
+        noise = rng.standard_normal((count, prompt.mean.shape[1]), dtype=np.float32)
+        z_r = prompt.mean + prompt.deviation * noise
+        past = prompt.empty_past.repeat(count, axis=2)
+
+        def step(previous: np.ndarray, kept: np.ndarray) -> np.ndarray:
+            nonlocal z_r, past
+            if len(kept) < len(z_r):
+                z_r, past = z_r[kept], past.take(kept, axis=2)
+            inputs = (np.ascontiguousarray(previous[:, None]), z_r, past, *prompt.source)
+            probabilities, past = self._graphs.decoder_step(*inputs)
+            return probabilities[:, 0]
+
+        first_tokens = np.full(count, START_TOKEN, dtype=np.int64)
+        end_token = self._prompts.end_token
+        samples = sample(step, first_tokens, end_token, self._max_tokens, None if greedy else rng)
+        samples.sort(key=lambda drawn: -drawn.log_probability)
+        return list(filter(None, (self._prompts.text(drawn.tokens) for drawn in samples)))
+
+    def surprisal(self, prompt: Encoded, reply: str) -> np.ndarray:
+        """-log P(y_t) for each token of a given reply, with z_r at its prior mean."""
+        target = self._prompts.target(reply)
+        previous = np.concatenate([[START_TOKEN], target[:-1]])[None]
+        inputs = (previous, prompt.mean, prompt.empty_past, *prompt.source)
+        (probabilities,), _ = self._graphs.decoder_step(*inputs)
+        return -np.log(probabilities[np.arange(len(target)), target] + 1e-12)

@@ -1,0 +1,108 @@
+"""Selecting knowledge: the whole pool is shortlisted, and the selector reads the shortlist."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from kgchat.data.dialogue import Context
+from kgchat.knowledge.index import PoolIndex
+from kgchat.knowledge.pool import Pool
+from kgchat.knowledge.words import WORD
+from kgchat.models.colv.config import ColvConfig
+from kgchat.models.colv.prompt import Knowledge
+from kgchat.models.colv.signals import PoolSignals, Signals
+from kgchat.models.colv.window import (
+    FIRST_CANDIDATE,
+    PADDING,
+    SMALL_TALK,
+    UNANSWERABLE,
+    Window,
+    WindowBuilder,
+)
+from kgchat.runtime.backbones import load_tokenizer
+from kgchat.runtime.embeddings import Embeddings
+from kgchat.runtime.graphs import ColvGraphs, Graph
+
+SELECTOR_PADDING = (0, PADDING, -1, 0, 0, 0)  # for each of Shortlisted.inputs
+
+
+@dataclass(frozen=True)
+class Shortlisted:
+    window: Window
+    inputs: tuple[np.ndarray, ...]  # one row of a SelectorInput
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The prior p(z_k | c), and the span that each candidate would give. Best first."""
+
+    candidates: list[Knowledge]
+    probabilities: list[float]
+    small_talk: float
+    unanswerable: float
+
+
+def shortlist(
+    graph: Graph, windows: WindowBuilder, context: Context, pool: Pool, signals: Signals
+) -> Shortlisted:
+    present = np.ones((1, len(pool)), dtype=bool)
+    (scores,), (hints,) = graph(signals.sentences[None], signals.message[None], present)
+    window = windows(context, pool, scores)
+    kept = window.candidates
+    inputs = (
+        window.tokens,
+        window.turns,
+        window.owners,
+        hints[kept],
+        scores[kept],
+        signals.message,
+    )
+    return Shortlisted(window, inputs)
+
+
+class SpanSelector:
+    def __init__(self, graphs: ColvGraphs, config: ColvConfig) -> None:
+        self._graphs = graphs
+        self._windows = WindowBuilder(load_tokenizer(config.reader), config)
+        embed = Embeddings(graphs.embedder, load_tokenizer(config.embedder))
+        self.index = lru_cache(maxsize=4)(lambda pool: PoolSignals(PoolIndex(pool, embed), embed))
+
+    def __call__(self, context: Context, pool: Pool) -> Selection:
+        if not pool:
+            return Selection([], [], small_talk=0.0, unanswerable=1.0)
+        signals = self.index(pool)
+        shortlisted = shortlist(
+            self._graphs.shortlist, self._windows, context, pool, signals(context)
+        )
+        window = shortlisted.window
+        (log_prior,), (starts,), (ends,) = self._graphs.selector(
+            *(array[None] for array in shortlisted.inputs)
+        )
+        prior = np.exp(log_prior)
+        order = np.argsort(-log_prior[FIRST_CANDIDATE:], kind="stable")
+        candidates = []
+        for candidate in order:
+            sentence = pool[window.candidates[candidate]]
+            span = _whole_words(sentence.text, *window.best_span(candidate, starts, ends))
+            candidates.append(Knowledge(sentence, *span))
+        probabilities = prior[FIRST_CANDIDATE:][order].tolist()
+        return Selection(
+            candidates, probabilities, float(prior[SMALL_TALK]), float(prior[UNANSWERABLE])
+        )
+
+
+def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
+    """Widen a span to the words that it touches; one that touches none becomes the sentence."""
+    touched = [word for word in WORD.finditer(text) if word.end() > start and word.start() < end]
+    if not touched:
+        return 0, len(text)
+    start, end = min(start, touched[0].start()), max(end, touched[-1].end())
+    # Training labels stop at letters and digits, so the model leaves out the signs around them.
+    while start and text[start - 1] in "$€£¥#-−" and not text[: start - 1][-1:].isalnum():
+        start -= 1
+    while text[end : end + 1] in ("%", "°") or (
+        text[end : end + 1] == ")" and "(" in text[start:end]
+    ):
+        end += 1
+    return start, end

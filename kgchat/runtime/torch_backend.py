@@ -1,0 +1,111 @@
+"""CoLV on torch: building it, storing it, and running its modules on numpy arrays."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from peft.tuners.lora import LoraLayer
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from kgchat.errors import KgchatError
+from kgchat.models.colv.config import ColvConfig
+from kgchat.models.colv.generator import DecoderStep, PromptEncoder
+from kgchat.models.colv.model import Colv, trained_weights
+from kgchat.paths import replacing
+from kgchat.runtime.backbones import backbone_folder
+from kgchat.runtime.checkpoint import CONFIG_FILE, WEIGHTS_FILE, CheckpointConfig
+from kgchat.runtime.graphs import ColvGraphs, Graph
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def build_model(config: ColvConfig) -> Colv:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    # Dropout inside the backbones is slow on a CPU, and adapters this small do without it.
+    no_dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+    return (
+        Colv(
+            config,
+            _pretrained(transformers.AutoModel, config.embedder),
+            _pretrained(transformers.AutoModelForQuestionAnswering, config.reader, **no_dropout),
+            _pretrained(transformers.AutoModelForSeq2SeqLM, config.writer, dropout_rate=0.0),
+        )
+        .to(best_device())
+        .eval()
+    )
+
+
+def save_checkpoint(model: Colv, folder: Path) -> None:
+    weights = {name: w.detach().half().cpu() for name, w in trained_weights(model).items()}
+    CheckpointConfig(model=model.config).write(folder / CONFIG_FILE)
+    with replacing(folder / WEIGHTS_FILE) as scratch:
+        save_file(weights, scratch)
+
+
+def load_weights(model: Colv, folder: Path) -> None:
+    path = folder / WEIGHTS_FILE
+    try:
+        stored = load_file(path)
+    except SafetensorError as error:
+        raise KgchatError(f"{path} is damaged ({error}). Restore it or train again.") from None
+    shapes = {name: weight.shape for name, weight in trained_weights(model).items()}
+    if shapes != {name: weight.shape for name, weight in stored.items()}:
+        raise KgchatError(f"{path} does not fit the model settings. Use its own {CONFIG_FILE}.")
+    model.load_state_dict(stored, strict=False)
+
+
+def load_graphs(config: ColvConfig, folder: Path) -> ColvGraphs:
+    model = build_model(config)
+    load_weights(model, folder)
+    _merge_adapters(model)
+    return ColvGraphs(
+        embedder=as_graph(model.embedder),
+        shortlist=as_graph(model.shortlist),
+        selector=as_graph(model.selector),
+        prompt_encoder=as_graph(PromptEncoder(model.generator)),
+        decoder_step=as_graph(DecoderStep(model.generator)),
+    )
+
+
+def as_graph(module: nn.Module) -> Graph:
+    device = next(module.parameters()).device
+
+    @torch.no_grad()
+    def run(*arrays: np.ndarray) -> tuple[np.ndarray, ...]:
+        outputs = module(*(torch.from_numpy(array).to(device) for array in arrays))
+        return tuple(output.cpu().numpy() for output in outputs)
+
+    return run
+
+
+def _pretrained(auto_class: Any, name: str, **overrides: float) -> Any:
+    folder = backbone_folder(name)
+    try:
+        return auto_class.from_pretrained(
+            folder,
+            use_safetensors=True,
+            trust_remote_code=False,
+            dtype=torch.float32,
+            attn_implementation="eager",  # at our lengths it trains faster on a CPU than SDPA
+            **overrides,
+        )
+    except (OSError, TypeError, ValueError, SafetensorError) as error:
+        cause = str(error).partition("\n")[0]
+        raise KgchatError(
+            f"Cannot load the backbone {name} ({cause}). The reader must be a BERT or RoBERTa and "
+            f"the writer a T5; if {folder} is damaged, delete it."
+        ) from None
+
+
+def _merge_adapters(model: nn.Module) -> None:
+    for name, module in list(model.named_modules()):
+        if isinstance(module, LoraLayer):
+            module.merge()
+            model.set_submodule(name, module.get_base_layer())
