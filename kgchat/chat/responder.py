@@ -1,0 +1,129 @@
+"""One turn, from a context and a pool. `chat`, `ask` and `eval` all come through here."""
+
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kgchat.chat.check import fault
+from kgchat.chat.turn import Reply, Span, Status, Turn
+from kgchat.data.dialogue import Context
+from kgchat.errors import KgchatError
+from kgchat.knowledge.pool import Pool
+from kgchat.knowledge.words import word_f1, words
+from kgchat.models.colv.prompt import Knowledge
+from kgchat.paths import SHIPPED_COLV
+from kgchat.runtime.checkpoint import read_config
+from kgchat.runtime.generation import ReplyWriter
+from kgchat.runtime.selection import Selection, SpanSelector
+
+UNKNOWN = "I don't know."
+SMALL_TALK = "I can answer questions about your documents."
+MAX_SAMPLES = 20
+DRAWS_PER_REPLY = 4
+SAME_REPLY = 0.9  # the word F1 from which two replies count as one
+
+
+@dataclass(frozen=True)
+class TurnOptions:
+    samples: int = 3
+    top: int = 3
+    seed: int | None = None
+    diverse: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.samples <= MAX_SAMPLES or self.top < 1 or (self.seed or 0) < 0:
+            raise KgchatError(f"Give samples from 0 to {MAX_SAMPLES}, top from 1 and seed from 0.")
+
+
+class Responder:
+    def __init__(self, checkpoint: Path | None = None) -> None:
+        folder = checkpoint or SHIPPED_COLV
+        self._config = read_config(folder)
+        # Imported late, so that a bad argument is reported without waiting for torch.
+        from kgchat.runtime.torch_backend import load_graphs
+
+        graphs = load_graphs(self._config, folder)
+        self.selector = SpanSelector(graphs, self._config)
+        self.writer = ReplyWriter(graphs, self._config)
+
+    def respond(self, context: Context, pool: Pool, options: TurnOptions) -> Turn:
+        return self.word(context, self.selector(context, pool), options)
+
+    def word(self, context: Context, selection: Selection, options: TurnOptions) -> Turn:
+        """The turn that follows from a selection."""
+        # Seeded by the message too, so a turn does not depend on the turns computed before it.
+        entropy = (
+            None if options.seed is None else [options.seed, zlib.crc32(context.last.encode())]
+        )
+        rng = np.random.default_rng(entropy)
+        status = self._status(selection)
+        listed = options.top
+        if status == "unknown":
+            replies = [Reply(UNKNOWN, quoted=True)]
+        elif status == "chat":
+            texts = self._checked(context, None, options.samples, rng)
+            replies = [Reply(text, quoted=False) for text in texts] or [Reply(SMALL_TALK, True)]
+        else:
+            replies = []
+            for z_k, count in _allot(selection, options, rng):
+                replies += self._grounded(context, selection.candidates[z_k], z_k, count, rng)
+                listed = max(listed, z_k + 1)
+        spans = list(map(_span, selection.candidates, selection.probabilities))
+        return Turn(status, spans[:listed], replies)
+
+    def _status(self, selection: Selection) -> Status:
+        if selection.small_talk > max(selection.unanswerable, sum(selection.probabilities)):
+            return "chat"
+        refused = selection.unanswerable / (1 - selection.small_talk) > self._config.abstain_above
+        return "unknown" if refused or not selection.candidates else "answered"
+
+    def _grounded(
+        self, context: Context, knowledge: Knowledge, z_k: int, count: int, rng: np.random.Generator
+    ) -> list[Reply]:
+        sentence = knowledge.sentence.text
+        texts = self._checked(context, knowledge, count, rng) or [sentence]
+        return [Reply(text, words(text) == words(sentence), z_k) for text in texts]
+
+    def _checked(
+        self, context: Context, knowledge: Knowledge | None, count: int, rng: np.random.Generator
+    ) -> list[str]:
+        """Up to `count` different replies that pass the check.
+
+        z_r alone varies the first round. If that gives too few, a second samples tokens as well.
+        """
+        kept: list[str] = []
+        if not count:
+            return kept
+        prompt = self.writer.encode(context.last, knowledge)
+        evidence = knowledge.sentence.text if knowledge else ""
+        for greedy in (True, False):
+            for text in dict.fromkeys(
+                self.writer.draw(prompt, DRAWS_PER_REPLY * count, rng, greedy)
+            ):
+                if all(word_f1(text, other) < SAME_REPLY for other in kept) and not fault(
+                    text, context.last, knowledge
+                ):
+                    kept.append(text)
+            if len(kept) >= count:
+                break
+        # The sentence is shown anyway, so a reply that only repeats it goes last.
+        return sorted(kept, key=lambda text: word_f1(text, evidence) >= SAME_REPLY)[:count]
+
+
+def _allot(
+    selection: Selection, options: TurnOptions, rng: np.random.Generator
+) -> list[tuple[int, int]]:
+    """(z_k, how many replies): all from the likeliest z_k, or one from each of several draws."""
+    if not options.diverse or not options.samples:
+        return [(0, options.samples)]
+    noise = rng.gumbel(size=len(selection.candidates))  # top-k of this draws without replacement
+    drawn = np.argsort(-np.log(np.add(selection.probabilities, 1e-12)) - noise)[: options.samples]
+    return [(z_k, 1) for z_k in sorted(drawn.tolist())]
+
+
+def _span(knowledge: Knowledge, probability: float) -> Span:
+    sentence, start, end = knowledge
+    score = round(probability, 4)
+    return Span(knowledge.text, sentence.text, sentence.title, sentence.source, score, start, end)
