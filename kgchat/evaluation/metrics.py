@@ -1,0 +1,43 @@
+"""Reply metrics. Papers differ on all of them, so each names the variant that is computed."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import fmean
+
+from rouge_score.rouge_scorer import RougeScorer
+from sacrebleu.metrics.bleu import BLEU
+
+from kgchat.knowledge.words import word_f1, words
+
+DESCRIPTIONS = {
+    "accuracy": "the top span lies in a gold sentence",
+    "span_accuracy": "it also has the gold's first and last word",
+    "answer": "turns with evidence that were answered",
+    "abstain": "unanswerable turns marked unknown",
+    "perplexity": "per subword; own span, z_r at its prior mean",
+    "bleu_4": "sacrebleu: corpus, 13a, lower case",
+    "rouge_1": "rouge-score: mean F, no stemming",
+    "rouge_2": "rouge-score: mean F, no stemming",
+    "distinct_2": "different word pairs / all pairs, over the split",
+    "f1": "mean unigram F1, without articles",
+    "quoted": "first replies that are a quote or a fixed phrase",
+}
+
+
+def reply_metrics(replies: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, float]:
+    """Percentages. A turn with several references scores its best."""
+    turns = list(zip(replies, references, strict=True))
+    scorer = RougeScorer(["rouge1", "rouge2"])
+    rouge = [scorer.score_multi(golds, reply) for reply, golds in turns]
+    # BLEU wants as many references for every turn; a repeated one changes nothing.
+    streams = [
+        [golds[i % len(golds)] for golds in references] for i in range(max(map(len, references)))
+    ]
+    pairs = [pair for reply in replies for pair in pairwise(words(reply))]
+    return {
+        "bleu_4": BLEU(lowercase=True, force=True).corpus_score(replies, streams).score,
+        "rouge_1": 100 * fmean(score["rouge1"].fmeasure for score in rouge),
+        "rouge_2": 100 * fmean(score["rouge2"].fmeasure for score in rouge),
+        "distinct_2": 100 * len(set(pairs)) / max(len(pairs), 1),
+        "f1": 100 * fmean(max(word_f1(reply, gold) for gold in golds) for reply, golds in turns),
+    }

@@ -1,0 +1,97 @@
+"""Training settings: a preset, then a config file, then `--set`, each overriding the last."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import (
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+from kgchat.errors import KgchatError, first_problem
+from kgchat.models.colv.config import ColvConfig
+from kgchat.settings import Settings, parse_yaml, read_yaml
+
+PRESETS = Path(__file__).parent / "presets"
+
+
+class DataConfig(Settings):
+    max_dialogues: dict[str, PositiveInt]
+    validation_turns: PositiveInt
+    supported_replies_only: bool
+
+
+class StageConfig(Settings):
+    epochs: NonNegativeFloat
+    mix: dict[str, NonNegativeFloat]
+    batch_size: PositiveInt
+    learning_rate: PositiveFloat
+    validations: PositiveInt
+
+
+class KnowledgeStageConfig(StageConfig):
+    span_weight: NonNegativeFloat
+
+
+class ResponseStageConfig(StageConfig):
+    kl_annealing: NonNegativeFloat
+    free_nats: NonNegativeFloat
+
+
+class TrainingConfig(Settings):
+    seed: NonNegativeInt
+    model: ColvConfig
+    data: DataConfig
+    shortlist: StageConfig
+    knowledge: KnowledgeStageConfig
+    response: ResponseStageConfig
+
+
+def load_config(
+    preset: str = "default",
+    file: Path | None = None,
+    assignments: Sequence[str] = (),
+    model: ColvConfig | None = None,
+) -> TrainingConfig:
+    """`model`, the shape of a checkpoint to start from, replaces the preset's."""
+    presets = {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
+    if preset not in presets:
+        raise KgchatError(f"There is no preset {preset!r}. Choose from: {', '.join(presets)}.")
+    settings = read_yaml(presets[preset])
+    if model:
+        settings["model"] = model.model_dump()
+    for overrides in [read_yaml(file) if file else {}, *map(_nested, assignments)]:
+        _override(settings, overrides)
+    try:
+        return TrainingConfig.model_validate(settings)
+    except ValidationError as error:
+        raise KgchatError(f"Bad setting {first_problem(error)}. Change its value.") from None
+
+
+def _nested(assignment: str) -> dict[str, Any]:
+    key, equals, text = assignment.partition("=")
+    if not equals:
+        raise KgchatError(f"--set {assignment} has no value. Write it like knowledge.epochs=2.")
+    value = parse_yaml(text, f"--set {assignment}")
+    for name in reversed(key.strip().split(".")):
+        value = {name: value}
+    return value
+
+
+def _override(settings: dict[str, Any], overrides: dict[str, Any], prefix: str = "") -> None:
+    by_data_set = prefix.endswith(("mix.", "max_dialogues."))
+    for name, value in overrides.items():
+        if name not in settings and not by_data_set:
+            (nearest,) = get_close_matches(str(name), settings, n=1, cutoff=0)
+            raise KgchatError(
+                f"There is no setting {prefix}{name}. Did you mean {prefix}{nearest}?"
+            )
+        if isinstance(value, dict) and isinstance(settings.get(name), dict):
+            _override(settings[name], value, f"{prefix}{name}.")
+        else:
+            settings[name] = value
