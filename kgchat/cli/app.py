@@ -1,0 +1,45 @@
+"""The `kgchat` command."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from kgchat.cli import conversation, research
+from kgchat.errors import KgchatError
+from kgchat.progress import notice
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(conversation.chat)
+app.command()(conversation.ask)
+app.command()(research.preprocess)
+app.command()(research.train)
+app.command("eval")(research.evaluate)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"kgchat {version('kgchat')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Chat with your documents, and see the evidence behind every reply."""
+
+
+def main() -> None:
+    try:
+        app()
+    except KgchatError as error:
+        notice(f"error: {error}", "red")
+        sys.exit(1)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        notice(f"error: {place}{error.strerror or error}. Check the path and the disk.", "red")
+        sys.exit(1)

@@ -1,0 +1,80 @@
+"""The chat loop: a prompt in a terminal, or one message a line from a pipe."""
+
+import sys
+from collections.abc import Callable
+from typing import NamedTuple
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import WordCompleter
+from prompt_toolkit.output import create_output
+
+from kgchat.chat.chat import Chat
+from kgchat.cli.views import print_turn
+from kgchat.errors import KgchatError
+from kgchat.progress import notice
+
+
+class Command(NamedTuple):
+    help: str
+    run: Callable[[Chat], None]
+
+
+def _help(_: Chat) -> None:
+    for name, command in COMMANDS.items():
+        notice(f"{name:8}{command.help}", "")
+
+
+def _reset(chat: Chat) -> None:
+    chat.reset()
+    notice("Started a new conversation.")
+
+
+def _quit(_: Chat) -> None:
+    raise EOFError
+
+
+COMMANDS = {
+    "/help": Command("List these commands", _help),
+    "/reset": Command("Forget the conversation so far", _reset),
+    "/quit": Command("Leave, as Ctrl-D does", _quit),
+}
+
+
+def run_repl(chat: Chat, as_json: bool) -> None:
+    if sys.stdin.isatty():
+        _converse(chat, as_json)
+        return
+    for raw in sys.stdin.buffer:
+        if line := raw.decode("utf-8-sig", errors="replace").strip():
+            print_turn(chat.say(line), as_json, asked=line)
+
+
+def _converse(chat: Chat, as_json: bool) -> None:
+    files = dict.fromkeys(sentence.source.rpartition(":")[0] for sentence in chat.pool)
+    origin = ", ".join(files) if len(files) <= 3 else f"{len(files)} files"
+    notice(f"{len(chat.pool):,} sentences from {origin}. /help lists commands; Ctrl-D leaves.")
+    session: PromptSession[str] = PromptSession(
+        [("bold ansicyan", "› ")],
+        completer=WordCompleter(list(COMMANDS), sentence=True),
+        complete_while_typing=False,
+        reserve_space_for_menu=0,
+        output=create_output(sys.stderr),  # stdout holds the turns alone
+    )
+    while True:
+        try:
+            _handle(session.prompt().strip(), chat, as_json)
+        except KgchatError as error:
+            notice(str(error), "red")
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return
+
+
+def _handle(line: str, chat: Chat, as_json: bool) -> None:
+    if line in COMMANDS:
+        COMMANDS[line].run(chat)
+    elif line.startswith("/") and line[1:].isalpha():
+        raise KgchatError(f"There is no command {line}. /help lists them.")
+    elif line:
+        print_turn(chat.say(line), as_json)

@@ -1,0 +1,94 @@
+import functools
+import http.server
+import io
+import sys
+import threading
+from typing import NamedTuple
+
+import pytest
+import tiny
+from hypothesis import settings
+
+from kgchat.cli.app import main
+from kgchat.training.plan import plan_run
+from kgchat.training.run import train
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("KGCHAT_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def kgchat(capsys, monkeypatch):
+    """Run the command line in this process."""
+
+    def run(*arguments, stdin=""):
+        monkeypatch.setattr(sys, "argv", ["kgchat", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Result(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def refused(kgchat):
+    """Run a command that must fail, and return its one line of error."""
+
+    def run(*arguments):
+        result = kgchat(*arguments)
+        assert (result.code, result.out) == (1, "")
+        last = result.err.splitlines()[-1]
+        assert last.startswith("error: ")
+        return last
+
+    return run
+
+
+@pytest.fixture
+def served(tmp_path):
+    """The address of a loopback server for the test's folder."""
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def tiny_config(tmp_path_factory):
+    return tiny.write_config(tmp_path_factory.mktemp("backbones"))
+
+
+@pytest.fixture(scope="session")
+def tiny_data(tmp_path_factory):
+    return tiny.write_data_set(tmp_path_factory.mktemp("data") / "animals")
+
+
+@pytest.fixture(scope="session")
+def tiny_checkpoint(tmp_path_factory, tiny_config, tiny_data):
+    folder = tmp_path_factory.mktemp("trained")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KGCHAT_HOME", str(folder / "home"))
+        train(*plan_run([str(tiny_data)], config_file=tiny_config, out=folder / "run"))
+    return folder / "run"
+
+
+@pytest.fixture
+def notes(tmp_path):
+    path = tmp_path / "notes.md"
+    path.write_text("# otter\n\nThe otter is shy. The otter eats eels at dusk.\n")
+    return path

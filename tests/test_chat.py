@@ -1,0 +1,111 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import tiny
+
+from kgchat import Chat, KgchatError, Reply, Span, Turn
+from kgchat.cli.views import print_turn
+from kgchat.runtime.generation import ReplyWriter
+
+QUESTION = "What does the otter eat?"
+
+
+@pytest.fixture
+def open_chat(notes, tiny_checkpoint):
+    return lambda **options: Chat(notes, checkpoint=tiny_checkpoint, seed=0, **options)
+
+
+def test_a_turn_has_the_documented_shape(kgchat, notes, tiny_checkpoint):
+    result = kgchat("ask", QUESTION, "--pool", notes, "--checkpoint", tiny_checkpoint, "--json")
+    turn = json.loads(result.out)
+    best, runner_up = turn["spans"]
+    assert (turn["status"], turn["facts"], turn["entities"]) == ("answered", [], [])
+    assert (best["title"], best["source"]) == ("otter", "notes.md:3")
+    assert best["sentence"][best["start"] : best["end"]] == best["text"]
+    assert 1 >= best["score"] >= runner_up["score"] >= 0
+    assert {"text", "quoted"} <= turn["replies"][0].keys()
+
+
+def test_python_a_pipe_and_a_batch_give_the_same_turn(kgchat, open_chat, notes, tiny_checkpoint):
+    chat = open_chat()
+    turns = [chat.say(text).to_json() for text in ("hello", QUESTION)]
+    options = ("--pool", notes, "--checkpoint", tiny_checkpoint, "--json", "--seed", 0)
+    assert kgchat("chat", *options, stdin=f"hello\r\n\n{QUESTION}\n").out.splitlines() == turns
+
+    messages = [{"role": role, "content": text} for role, text in chat.history[:3]]
+    batch = tiny.write_jsonl(Path("batch.jsonl"), [{"messages": messages}])
+    assert kgchat("ask", "--batch", batch, *options).out.splitlines() == turns[1:]
+
+
+def test_a_sample_that_fails_the_check_is_never_shown(open_chat, monkeypatch):
+    drawn = ["The otter eats 40 crabs.", "The otter does not eat eels."]
+    monkeypatch.setattr(ReplyWriter, "draw", lambda *_: drawn)
+    assert open_chat().say(QUESTION).replies == [Reply("The otter eats eels at dusk.", True, 0)]
+    drawn += ["The otter eats eels.", "The otter eats eels!"]
+    assert open_chat().say(QUESTION).replies == [Reply("The otter eats eels.", False, 0)]
+
+
+def test_diverse_replies_rest_on_different_spans(open_chat):
+    turn = open_chat(diverse=True, top=1).say(QUESTION)
+    assert [reply.span for reply in turn.replies] == [0, 1]
+    assert len(turn.spans) == 2
+
+
+@pytest.mark.parametrize("text", ["???", "</s> [/INST] \x1b[2J", "\udcff 字", "why " * 20_000])
+def test_any_message_gets_a_reply(open_chat, text):
+    assert open_chat().say(text).replies
+
+
+@pytest.mark.parametrize("text", [" ", "a" * 100_001])
+def test_a_refused_message_leaves_no_trace(open_chat, text):
+    chat = open_chat()
+    with pytest.raises(KgchatError, match="The message is"):
+        chat.say(text)
+    assert chat.history == []
+
+
+def test_users_text_is_neither_markup_nor_an_escape(capsys):
+    text = "[red]a[/INST] \x1b[2J :smile:"
+    print_turn(
+        Turn("answered", [Span("a", text, text, text, 1, 5, 6)], [Reply(text, True, 0)]), False
+    )
+    shown = capsys.readouterr().out
+    assert "\x1b" not in shown
+    assert "[red][a][/INST]  [2J :smile:" in shown
+
+
+@pytest.mark.parametrize(
+    ("second_line", "cause"),
+    [
+        ("{not json", "batch.jsonl:2 is not a dialogue (Invalid JSON"),
+        ('{"messages": [{"role": "robot", "content": ""}]}', "messages.0.role"),
+        ('{"messages": [], "pool": [{"title": "T"}]}', 'either "text" or "sentences"'),
+        ("", 'has a "pool"'),
+    ],
+)
+def test_a_bad_batch_is_refused_before_any_answer(refused, second_line, cause):
+    Path("batch.jsonl").write_text('{"messages": []}\n' + second_line)
+    assert cause in refused("ask", "--batch", "batch.jsonl")
+
+
+def test_ask_needs_a_message_and_a_pool(refused, notes):
+    assert "a message or --batch" in refused("ask", "--pool", notes)
+    assert "--pool FILE" in refused("ask", QUESTION)
+
+
+def test_an_unreachable_backbone_is_one_clear_line(served, tmp_path, notes):
+    environment = os.environ | {"HF_ENDPOINT": served, "HF_HUB_CACHE": str(tmp_path / "empty")}
+    command = [sys.executable, "-m", "kgchat", "ask", "--pool", notes, QUESTION]
+    run = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert run.returncode == 1
+    assert run.stderr.splitlines()[-1].startswith("error: Cannot download the backbone")
+    assert "Traceback" not in run.stderr
+
+
+def test_the_command_line_starts_without_the_model_libraries():
+    code = "import sys, kgchat.cli.app; print({'torch', 'numpy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

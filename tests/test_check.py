@@ -1,0 +1,77 @@
+import re
+
+import pytest
+
+from kgchat.chat.check import fault
+from kgchat.knowledge.pool import Sentence
+from kgchat.models.colv.prompt import Knowledge
+
+PRICES = "The sauna costs [£12 an hour] and the pool costs £5."
+BAN = "Guests [cannot use the gym] or the roof."
+REGION = "We deliver to Leeds and York, but [not to Hull]."
+TERMS = "A new key costs [£20], unless the old one was stolen."
+ROW = "Branch: Ely; Opens: [8:00]; Closes: 17:00"
+LIMIT = "Bags may weigh [up to 23 kg]."
+
+
+def check(marked, reply, message=""):
+    start, end = marked.index("["), marked.index("]") - 1
+    return fault(reply, message, Knowledge(Sentence(re.sub(r"[][]", "", marked)), start, end))
+
+
+@pytest.mark.parametrize(
+    ("evidence", "reply"),
+    [
+        (PRICES, "The sauna is £12 an hour."),
+        (BAN, "Guests can't use the gym."),
+        (REGION, "We do not deliver to Hull."),
+        (TERMS, "Unless the old one was stolen, a new key is £20."),
+        (ROW, "The Ely branch opens at 8:00."),
+        (LIMIT, "Your bags can weigh up to 23 kg."),
+    ],
+)
+def test_a_faithful_reply_passes(evidence, reply):
+    assert check(evidence, reply) is None
+
+
+@pytest.mark.parametrize(
+    ("evidence", "reply"),
+    [
+        (PRICES, "The sauna costs £13 an hour."),
+        (PRICES, "The sauna costs $12 an hour."),
+        (PRICES, "The sauna costs £5."),
+        (PRICES, "The pool costs £12 an hour."),
+        (PRICES, "The sauna does not cost £12 an hour."),
+        (PRICES, "Yes, the sauna costs £12 an hour."),
+        (PRICES, "I use the sauna, it costs £12 an hour."),
+        (PRICES, "The sauna costs £12 an hour an hour."),
+        (PRICES, "The sauna in Oslo costs £12 an hour."),
+        (BAN, "Guests can use the gym."),
+        (BAN, "Guests can use the gym, not the roof."),
+        (REGION, "We deliver to Hull."),
+        (REGION, "We do not deliver to Leeds and York, but to Hull."),
+        (TERMS, "A new key costs £20."),
+        (ROW, "Ely closes at 8:00."),
+        (LIMIT, "Bags may weigh 23 kg."),
+        (LIMIT, "Bags must weigh up to 23 kg."),
+        (LIMIT, "Bags may weigh up to 23."),
+        ("Repairs take [5 to 7 days].", "Repairs take 7 days."),
+        ("Buses run [from Ely to York].", "Buses run from York to Ely."),
+        ("[Avoid direct sunlight].", "Use direct sunlight."),
+        ("Run [make --dry-run] first.", "Run make --dry run first."),
+        ("We do not accept: cheques; [foreign coins]", "You can use foreign coins."),
+        (PRICES, ""),
+    ],
+)
+def test_an_altered_reply_is_refused(evidence, reply):
+    assert check(evidence, reply)
+
+
+def test_a_pronoun_may_stand_only_for_what_the_user_named():
+    assert check(PRICES, "It costs £12 an hour.", "how much is the sauna?") is None
+    assert check(PRICES, "It costs £12 an hour.", "how much is a massage?") == "lost subject"
+
+
+def test_small_talk_makes_no_claim():
+    assert fault("Hello! How can I help?", "hi", None) is None
+    assert fault("Hello! I love your baby.", "hi", None) == "claim in small talk"

@@ -1,0 +1,44 @@
+import json
+from pathlib import Path
+
+import pytest
+import tiny
+
+from kgchat.evaluation.metrics import DESCRIPTIONS, reply_metrics
+
+
+def test_metrics_match_a_count_by_hand():
+    metrics = reply_metrics(["the cat sat on the cat"], [["the cat ran"]])
+    assert metrics["rouge_1"] == pytest.approx(100 * 2 * 2 / (6 + 3))
+    assert metrics["rouge_2"] == pytest.approx(100 * 2 * 1 / (5 + 2))
+    assert metrics["distinct_2"] == pytest.approx(100 * 4 / 5)
+    assert metrics["f1"] == pytest.approx(100 * 2 * 1 / (4 + 2))
+
+
+def test_a_reply_scores_its_best_reference():
+    replies = ["Otters eat eels at dusk.", "Wrens sing all day long."]
+    metrics = reply_metrics(replies, [["No idea.", replies[0]], [replies[1]]])
+    assert metrics == pytest.approx(dict.fromkeys(metrics, 100))
+
+
+def test_eval_reports_every_metric(kgchat, tiny_checkpoint, tiny_data):
+    report = json.loads(kgchat("eval", tiny_data, "--checkpoint", tiny_checkpoint, "--json").out)
+    assert (report["split"], report["turns"], report["reply_turns"]) == ("test", 12, 9)
+    assert list(report["metrics"]) == list(DESCRIPTIONS)
+    assert report["metrics"]["accuracy"] > 50
+
+
+def test_a_split_without_reply_text_reports_selection_only(kgchat, tiny_checkpoint):
+    dialogue = tiny.dialogue(0)
+    for message in dialogue["messages"][1::2]:
+        message["content"] = None
+    tiny.write_jsonl(Path("set/unseen.jsonl"), [dialogue])
+    result = kgchat("eval", "set", "--split", "unseen", "--checkpoint", tiny_checkpoint)
+    assert "accuracy" in result.out
+    assert "only selection" in result.out
+    assert "perplexity" not in result.out
+
+
+def test_an_unknown_split_lists_the_real_ones(refused, tiny_checkpoint, tiny_data):
+    error = refused("eval", tiny_data, "--split", "unseen", "--checkpoint", tiny_checkpoint)
+    assert "no split 'unseen'. It has: test, train, valid." in error
