@@ -9,7 +9,9 @@ import tiny
 
 from kgchat import Chat, KgchatError, Reply, Span, Turn
 from kgchat.cli.views import print_turn
+from kgchat.models.colv.prompt import Knowledge
 from kgchat.runtime.generation import ReplyWriter
+from kgchat.runtime.selection import Selection, SpanSelector
 
 QUESTION = "What does the otter eat?"
 
@@ -49,9 +51,13 @@ def test_a_sample_that_fails_the_check_is_never_shown(open_chat, monkeypatch):
     assert open_chat().say(QUESTION).replies == [Reply("The otter eats eels.", False, 0)]
 
 
-def test_diverse_replies_rest_on_different_spans(open_chat):
-    turn = open_chat(diverse=True, top=1).say(QUESTION)
-    assert [reply.span for reply in turn.replies] == [0, 1]
+def test_diverse_replies_rest_on_different_but_plausible_spans(open_chat, monkeypatch):
+    chat = open_chat(diverse=True, top=1)
+    candidates = [Knowledge(chat.pool[number], 0, 3) for number in (0, 1, 1)]
+    selection = Selection(candidates, [0.6, 0.399, 0.001], small_talk=0, unanswerable=0)
+    monkeypatch.setattr(SpanSelector, "__call__", lambda *_: selection)
+    turn = chat.say(QUESTION)
+    assert {reply.span for reply in turn.replies} == {0, 1}
     assert len(turn.spans) == 2
 
 

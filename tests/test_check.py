@@ -60,6 +60,21 @@ def test_a_faithful_reply_passes(evidence, reply):
         ("[Avoid direct sunlight].", "Use direct sunlight."),
         ("Run [make --dry-run] first.", "Run make --dry run first."),
         ("We do not accept: cheques; [foreign coins]", "You can use foreign coins."),
+        ("We [pay the postage].", "You pay the postage."),
+        ("The clerk [manages the porter].", "The clerk is managed by the porter."),
+        ("[All rooms have a view], but not attic rooms.", "All rooms have a view."),
+        ("Parking is [free] as long as you stay.", "Parking is free."),
+        ("Parking is [free] for members.", "Parking is free."),
+        ("On Sundays, parking is [free].", "Parking is free."),
+        ("Vouchers are non-[refundable].", "Vouchers are refundable."),
+        ("The fee was [$20].", "The fee is $20."),
+        ("Some rooms [have a view].", "Rooms have a view."),
+        ("Bring [a passport and a visa].", "Bring a passport or a visa."),
+        ("Mould can [cause a cough].", "Mould will cause a cough."),
+        ("You get [$20].", "It costs you $20."),
+        ("The sauna costs [£12], the pool £5.", "The sauna and the pool cost £12."),
+        ("The desk closes at [9].", "The desk closes at 9 am."),
+        ("The walk is about [20 km].", "The walk is 20 km."),
         (PRICES, ""),
     ],
 )
@@ -72,6 +87,10 @@ def test_a_pronoun_may_stand_only_for_what_the_user_named():
     assert check(PRICES, "It costs £12 an hour.", "how much is a massage?") == "lost subject"
 
 
-def test_small_talk_makes_no_claim():
-    assert fault("Hello! How can I help?", "hi", None) is None
-    assert fault("Hello! I love your baby.", "hi", None) == "claim in small talk"
+def test_small_talk_may_be_polite():
+    assert fault("No problem! How can I help?", "thanks", None) is None
+
+
+@pytest.mark.parametrize("reply", ["I love your baby.", "No.", "Sure, you can.", "It is free."])
+def test_small_talk_makes_no_claim(reply):
+    assert fault(reply, "hi", None)

@@ -64,6 +64,36 @@ def test_each_item_of_a_long_list_keeps_its_lead_in():
     assert [s.text for s in pool] == [f"We do not cover: {item}" for item in items]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Not covered:\nTheft\nFlood",
+        "**Not covered**\n\n- Theft\n- Flood",
+        "## Not covered\n\n- Theft\n- Flood",
+    ],
+)
+def test_a_list_keeps_the_negation_above_it(text):
+    assert [s.text for s in read(text)] == ["Not covered: Theft; Flood"]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("½ cup", "utf-8"),
+        ("a → b", "utf-8"),
+        ("It is 20°C.", "cp1252"),
+        ("退货期限是三十天。", "gbk"),
+    ],
+)
+def test_a_very_short_file_is_decoded_rightly(text, encoding):
+    assert [s.text for s in read(text, "a.txt", encoding)] == [text]
+
+
+def test_a_wrapped_number_is_no_bullet():
+    text = "The fee is waived for anyone who is older than\n65. Others pay it."
+    assert read(text, "a.txt")[0].text.endswith("older than 65.")
+
+
 def test_plain_text_headings_become_titles_and_bare_facts_stay():
     pool = read("Opening Hours\n\nWe open at nine.\n\nDogs are welcome\n\nCats are too.", "a.txt")
     assert [s.text for s in pool] == ["We open at nine.", "Dogs are welcome", "Cats are too."]
@@ -74,6 +104,7 @@ def test_a_folder_gives_its_visible_documents_once(tmp_path):
     for name in ("a.md", "sub/b.txt", ".hidden/c.md", "d.png"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("A fact.")
+    (tmp_path / "stub.md").write_text("# To do")
     assert [s.source for s in read_pool([tmp_path, tmp_path / "a.md"])] == ["a.md:1", "b.txt:1"]
 
 

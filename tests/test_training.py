@@ -68,6 +68,7 @@ def test_init_starts_from_a_checkpoint(kgchat, tiny_checkpoint, tiny_data):
 
 def test_a_run_is_never_overwritten(refused, tiny_checkpoint, tiny_data):
     assert "is in use" in refused("train", tiny_data, "--out", tiny_checkpoint)
+    assert "has finished" in refused("train", tiny_data, "--out", tiny_checkpoint, "--resume")
     changed = ("--resume", "--set", "seed=5")
     assert "other data or settings" in refused(
         "train", tiny_data, "--out", tiny_checkpoint, *changed

@@ -10,193 +10,232 @@ from collections import Counter
 from itertools import pairwise
 
 from kgchat.chat import lexicon
+from kgchat.chat.alignment import align
 from kgchat.chat.terms import NOT, Term, terms_of
-from kgchat.knowledge.words import content_stems, stem, words
+from kgchat.knowledge.words import content_stems, words
 from kgchat.models.colv.prompt import Knowledge
 
+ENOUGH_SPAN_SHARE = 0.6
 ENOUGH_SPAN_WORDS = 4  # of a long span, a reply may give this many
 SUBJECT_WORDS = 2
-_CONDITIONS = frozenset(map(stem, lexicon.CONDITIONS))
 
 
 def fault(reply: str, message: str, knowledge: Knowledge | None) -> str | None:
     """Why the reply may not be shown, or None. Without knowledge it must be pure small talk."""
-    said = words(reply)
-    if not said:
+    if not words(reply):
         return "empty"
+    # Words cannot show whether "yes" answers the question, so the reply must state the fact.
+    if lexicon.VERDICT.match(reply):
+        return "bare yes or no"
     if knowledge is None:
-        if _loops(said, []):
-            return "loop"
-        return None if lexicon.COURTESY.issuperset(content_stems(reply)) else "claim in small talk"
-    evidence = terms_of(knowledge.sentence.text)
-    if problem := _foreign_matter(reply, knowledge, evidence):
-        return problem
-    pairs = _align(terms_of(reply), evidence)
-    used = [source for _, source in pairs]
-    span = [term for term in evidence if knowledge.start <= term.start < knowledge.end]
-    asked = set(content_stems(message))
-    known = words(knowledge.sentence.text)
-    return (
-        _missed_span(used, span, asked)
-        or _lost_subject(reply, asked, _subjects(said, evidence, span, knowledge.sentence.text))
-        or _altered_number_or_role(pairs)
-        or _splice(used, evidence)
-        or _altered_negation(used, evidence, knowledge.sentence.text)
-        or _lost_qualifier(used, evidence)
-        or _altered_modality(set(said), set(known))
+        stems = content_stems(lexicon.COURTESY_PHRASES.sub("ok", reply))
+        polite = stems and lexicon.COURTESY.issuperset(stems) and not _loops(words(reply), [])
+        return None if polite else "claim in small talk"
+    comparison = Comparison(reply, message, knowledge)
+    return next((rule.__name__.replace("_", " ") for rule in RULES if rule(comparison)), None)
+
+
+class Comparison:
+    def __init__(self, reply: str, message: str, knowledge: Knowledge) -> None:
+        self.reply, self.sentence = reply, knowledge.sentence.text
+        self.title = knowledge.sentence.title
+        self.said, self.known = set(words(reply)), set(words(self.sentence))
+        self.terms, self.evidence = terms_of(reply), terms_of(self.sentence)
+        self.span = [t for t in self.evidence if knowledge.start <= t.start < knowledge.end]
+        self.asked = set(content_stems(message))
+        self.pairs = align(self.terms, self.evidence)
+        self.used = [source for _, source in self.pairs]
+        self.clauses = {term.clause for term in self.used}
+
+    def omits(self, terms: list[Term]) -> bool:
+        return any(term not in self.used and term.stem not in lexicon.GLUE for term in terms)
+
+    def leaves_unsaid(self, terms: list[Term]) -> bool:
+        """Whether any of the terms is neither in the reply nor in the user's message."""
+        named = self.asked | lexicon.GLUE | {term.stem for term in self.terms}
+        return any(term.stem not in named for term in terms)
+
+
+def foreign_word(c: Comparison) -> bool:
+    stock = Counter(term.stem for term in c.evidence) | Counter(lexicon.GLUE)
+    title = terms_of(c.title)
+    # Under "Not covered" or "France and Spain", a title's word alone is not true of the sentence.
+    if all(term.stem != NOT and term.clause == 0 for term in title):
+        stock |= Counter(term.stem for term in title)
+    names = set(content_stems(" ".join(re.findall(r"(?<=[^.!?] )[A-Z]\w*", c.reply))))
+    return bool(
+        Counter(term.stem for term in c.terms) - stock
+        or names.difference(content_stems(f"{c.sentence} {c.title}"))
+        or (c.said & lexicon.NEVER_ADDED) - c.known
+        or ("?" in c.reply and "?" not in c.sentence)
     )
 
 
-def _foreign_matter(reply: str, knowledge: Knowledge, evidence: list[Term]) -> str | None:
-    sentence, title = knowledge.sentence.text, knowledge.sentence.title
-    said, known = words(reply), words(sentence)
-    # Words cannot show whether "yes" answers the question, so the reply must state the fact.
-    if (
-        said[0] in lexicon.VERDICTS
-        and re.match(r"\W*\w+\s*([,.!]|\Z)", reply)
-        and said[:1] != known[:1]
-    ):
-        return "unverifiable yes or no"
-    if lexicon.FIRST_PERSON.intersection(said).difference(known):
-        return "first person"
-    if "?" in reply and "?" not in sentence:
-        return "question"
-    if _loops(said, known):
-        return "loop"
-    stock = Counter(term.stem for term in evidence)
-    stock |= Counter(lexicon.GLUE) | Counter(t.stem for t in terms_of(title) if t.stem != NOT)
-    if Counter(term.stem for term in terms_of(reply)) - stock:
-        return "word not in the evidence"
-    names = re.findall(r"(?<=[^.!?] )[A-Z]\w*", reply)
-    if set(words(" ".join(names))).difference(
-        re.findall(r"[^\W\d]+|\d+", f"{sentence} {title}".casefold())
-    ):
-        return "name not in the evidence"
-    return "altered literal" if _literals(reply) - _literals(sentence) else None
+def loop(c: Comparison) -> bool:
+    return _loops(words(c.reply), words(c.sentence))
 
 
-def _literals(text: str) -> set[str]:
-    """Commands, addresses and paths, which are wrong if one character is."""
-    chunks = (chunk.strip(".,;:!?()\"'") for chunk in text.split())
-    return {chunk for chunk in chunks if re.search(r"[/\\_@=|]|--|\w\.\w\w", chunk)}
+def altered_literal(c: Comparison) -> bool:
+    return bool(_literals(c.reply) - _literals(c.sentence))
+
+
+def missed_span(c: Comparison) -> bool:
+    news = [term for term in c.span if term.stem not in c.asked] or c.span
+    given = {term.stem for term in c.used}
+    numbers = [term.stem for term in news if term.is_number]
+    enough = min(ENOUGH_SPAN_SHARE * len(news), ENOUGH_SPAN_WORDS)
+    too_few = not given or sum(term.stem in given for term in news) < enough
+    return too_few or (len(numbers) <= 2 and not given.issuperset(numbers))
+
+
+def lost_subject(c: Comparison) -> bool:
+    """A bare "it is free" is false when the user and the sentence mean different things."""
+    if c.sentence.count(": ") > 1:  # the row "Store: Boise; Opens: 10:00" is about Boise
+        first_value = c.sentence.index(": ")
+        return c.leaves_unsaid([t for t in c.evidence if t.clause == 0 and t.start > first_value])
+    clause = [term for term in c.evidence if c.span and term.clause == c.span[0].clause]
+    subjects = clause[:SUBJECT_WORDS]
+    if (c.said & lexicon.PRONOUNS) - c.known:
+        subjects += c.evidence[:SUBJECT_WORDS]
+    return c.leaves_unsaid(subjects)
+
+
+def altered_unit(c: Comparison) -> bool:
+    return any(
+        term.signs != source.signs
+        or (source.unit and term.unit != source.unit)
+        or (source.is_number and "about" in source.after - term.after)
+        for term, source in c.pairs
+    )
+
+
+def altered_role(c: Comparison) -> bool:
+    """Who does what to whom: "we pay" is not "you pay", nor "manages" "is managed by"."""
+    we, you = lexicon.PARTIES
+    for term, source in c.pairs:
+        added, lost = term.after - source.after, source.after - term.after
+        if (added & we and lost & you) or (added & you and lost & we) or "by" in added:
+            return True
+        if added & lexicon.DIRECTIONS and lost & lexicon.DIRECTIONS:
+            return True
+        if "and" in added and "or" in lost:
+            return True
+    verbs, known = (lexicon.LIGHT_VERBS & {t.stem for t in ts} for ts in (c.terms, c.evidence))
+    replaced = any(t.stem in known - verbs and t.clause in c.clauses for t in c.evidence)
+    return replaced and bool(verbs - known)  # "you get $20" is not "it costs $20"
+
+
+def reordered(c: Comparison) -> bool:
+    return sum(later.start < earlier.start for earlier, later in pairwise(c.used)) > 1
+
+
+def spliced_clauses(c: Comparison) -> bool:
+    """Starting in one clause and ending in the middle of another makes a claim of neither."""
+    entered = {term.clause for term in c.used[:1]}
+    for term in c.used:
+        if term.clause not in entered:
+            clause = [other for other in c.evidence if other.clause == term.clause]
+            skipped = [other for other in clause if other.start < term.start]
+            if any(other.stem not in lexicon.GLUE for other in skipped):
+                return True
+            if c.omits([other for other in clause if other.is_number]):
+                return True
+        entered.add(term.clause)
+    return any(  # "5 to 7 days" is not "5 days"
+        c.omits([t for t in c.evidence if t.is_number and earlier.start < t.start < later.start])
+        for earlier, later in pairwise(c.used)
+        if earlier.clause == later.clause
+    )
+
+
+def altered_negation(c: Comparison) -> bool:
+    for negation in (term for term in c.evidence if term.stem == NOT):
+        opens_list = negation.start < c.sentence.find(": ")
+        later = [term for term in c.evidence if term.start > negation.start]
+        scope = [term for term in later if opens_list or term.statement == negation.statement]
+        if negation in c.used:
+            # One borrowed verb may stand between them: "not to Hull" gives "not deliver to Hull".
+            if scope and scope[0] not in c.used[c.used.index(negation) + 1 :][:2]:
+                return True
+        elif negation.clause in c.clauses or any(term in scope for term in c.used):
+            return True
+        elif "but" in negation.after:  # it may carve an exception out of what the reply says
+            kinds = {term.stem for term in scope} & {term.stem for term in c.used}
+            if kinds or c.known & lexicon.UNIVERSALS:
+                return True
+    return False
+
+
+def lost_limit(c: Comparison) -> bool:
+    in_use = [term for term in c.evidence if term.clause in c.clauses]
+    narrowing = [term for term in in_use if term.after & lexicon.NARROWING]
+    opening = [term for term in c.evidence if term.phrase == 0]
+    if opening and (opening[0].after & lexicon.FRONTING or opening[0].stem in lexicon.HEDGES):
+        is_fronted = any(term.phrase > 0 and term.statement == 0 for term in c.used)
+        narrowing += opening if is_fronted else []
+    return (
+        c.omits([term for term in in_use if term.stem in lexicon.HEDGES])
+        or c.leaves_unsaid(narrowing)
+        or any("some" in source.after - term.after for term, source in c.pairs)
+    )
+
+
+def lost_condition(c: Comparison) -> bool:
+    statements = {term.statement for term in c.used}
+    phrases = [
+        found.span() for found in lexicon.RESTRICTORS_IN_PHRASES.finditer(c.sentence.lower())
+    ]
+    for term in c.evidence:
+        restricts = term.stem in lexicon.RESTRICTORS or any(a <= term.start < b for a, b in phrases)
+        # "X, but only if Y" restricts the statement before it, and an opening "If" all after it.
+        reaches = term == c.evidence[0] or statements & {term.statement, term.statement - 1}
+        if restricts and reaches:
+            rest = [t for t in c.evidence if t.phrase == term.phrase and t.start >= term.start]
+            if c.omits(rest):
+                return True
+    return False
+
+
+def altered_mood_or_tense(c: Comparison) -> bool:
+    permitted = any(t.after & lexicon.PERMITTING for t in c.evidence if t.clause in c.clauses)
+    permits = c.said & lexicon.PERMITTING
+    if (permitted and not permits) or ("must" in c.known and permits - c.known):
+        return True
+    clauses = {term.clause for term in c.span}
+    verbs = {word for term in c.evidence if term.clause in clauses for word in term.after}
+    return any(
+        verbs & tense and not c.known & other and c.said & other
+        for tense, other in ((lexicon.PAST, lexicon.PRESENT), (lexicon.PRESENT, lexicon.PAST))
+    )
+
+
+RULES = (
+    foreign_word,
+    loop,
+    altered_literal,
+    missed_span,
+    lost_subject,
+    altered_unit,
+    altered_role,
+    reordered,
+    spliced_clauses,
+    altered_negation,
+    lost_limit,
+    lost_condition,
+    altered_mood_or_tense,
+)
 
 
 def _loops(said: list[str], known: list[str]) -> bool:
-    pairs, allowed = Counter(pairwise(said)), Counter(pairwise(known))
+    """A doubled word, or a pair of words said again, that the evidence does not account for."""
+    allowed = Counter(pairwise(known))
     return any(
-        count + (pair[0] == pair[1]) > max(1, allowed[pair] + (pair[0] == pair[1]))
-        for pair, count in pairs.items()
+        count > max(allowed[first, second], first != second)
+        for (first, second), count in Counter(pairwise(said)).items()
     )
 
 
-def _align(reply: list[Term], evidence: list[Term]) -> list[tuple[Term, Term]]:
-    """Pair the reply's terms with the evidence's, so that neighbours lie as close as they can."""
-    paths: list[tuple[int, list[tuple[Term, int]]]] = [(0, [])]
-    for term in reply:
-        places = [place for place, source in enumerate(evidence) if source.stem == term.stem]
-        paths = [
-            min(
-                ((cost + _jump(path, place), [*path, (term, place)]) for cost, path in paths),
-                key=lambda option: option[0],
-            )
-            for place in places
-        ] or paths
-    return [(term, evidence[place]) for term, place in min(paths, key=lambda p: p[0])[1]]
-
-
-def _jump(path: list[tuple[Term, int]], place: int) -> int:
-    if not path:
-        return 0
-    return abs(place - path[-1][1] - 1) + 100 * any(place == taken for _, taken in path)
-
-
-def _missed_span(used: list[Term], span: list[Term], asked: set[str]) -> str | None:
-    news = [term for term in span if term.stem not in asked] or span
-    given = {term.stem for term in used}
-    numbers = [term.stem for term in news if term.is_number]
-    enough = sum(term.stem in given for term in news) >= min(0.6 * len(news), ENOUGH_SPAN_WORDS)
-    if not used or not enough or (len(numbers) <= 2 and not given.issuperset(numbers)):
-        return "misses the span"
-    return None
-
-
-def _subjects(said: list[str], evidence: list[Term], span: list[Term], sentence: str) -> list[Term]:
-    """The terms that say what the span is about: those that open its clause, or its sentence."""
-    subjects = [term for term in evidence if span and term.clause == span[0].clause][:SUBJECT_WORDS]
-    is_row = sentence.count(": ") > 1
-    if is_row:  # "Store: Boise; Opens: 10:00" is about Boise
-        return [t for t in evidence if t.clause == 0 and t.start > sentence.index(": ")]
-    if lexicon.PRONOUNS.intersection(said).difference(words(sentence)):
-        subjects += evidence[:SUBJECT_WORDS]
-    return subjects
-
-
-def _lost_subject(reply: str, asked: set[str], subjects: list[Term]) -> str | None:
-    """A bare "it is free" is false when the user and the sentence mean different things."""
-    named = asked | lexicon.GLUE | {term.stem for term in terms_of(reply)}
-    return None if all(term.stem in named for term in subjects) else "lost subject"
-
-
-def _altered_number_or_role(pairs: list[tuple[Term, Term]]) -> str | None:
-    for term, source in pairs:
-        if term.signs != source.signs or (source.unit and term.unit != source.unit):
-            return "altered unit"
-        if term.preposition and source.preposition and term.preposition != source.preposition:
-            return "altered role"
-    return None
-
-
-def _splice(used: list[Term], evidence: list[Term]) -> str | None:
-    """Starting in one clause and ending in the middle of another makes a claim of neither."""
-    if sum(later.start < earlier.start for earlier, later in pairwise(used)) > 1:
-        return "reordered"
-    entered = {term.clause for term in used[:1]}
-    for term in used:
-        skipped = (t for t in evidence if t.clause == term.clause and t.start < term.start)
-        if term.clause not in entered and any(t.stem not in lexicon.GLUE for t in skipped):
-            return "spliced clauses"
-        entered.add(term.clause)
-    for earlier, later in pairwise(used):  # "5 to 7 days" is not "5 days"
-        between = (t for t in evidence if earlier.start < t.start < later.start and t not in used)
-        if earlier.clause == later.clause and any(term.is_number for term in between):
-            return "spliced clauses"
-    return None
-
-
-def _altered_negation(used: list[Term], evidence: list[Term], sentence: str) -> str | None:
-    for negation in (term for term in evidence if term.stem == NOT):
-        opens_list = negation.start < sentence.find(":")
-        scope = [
-            term
-            for term in evidence
-            if term.start > negation.start and (opens_list or term.statement == negation.statement)
-        ]
-        if negation not in used:
-            if any(term in scope or term.clause == negation.clause for term in used):
-                return "lost negation"
-        # One borrowed verb may stand between them: "not to Mexico" gives "not ship to Mexico".
-        elif scope and scope[0] not in used[used.index(negation) + 1 :][:2]:
-            return "moved negation"
-    return None
-
-
-def _lost_qualifier(used: list[Term], evidence: list[Term]) -> str | None:
-    clauses, statements = {term.clause for term in used}, {term.statement for term in used}
-    for term in evidence:
-        if term.stem in lexicon.HEDGES and term.clause in clauses and term not in used:
-            return "lost limit"
-        # "X, but only if Y" restricts the statement before it as well.
-        restricts = statements & {term.statement, term.statement - 1}
-        if restricts and (term.stem in _CONDITIONS or term.stem == stem("only")):
-            condition = (t for t in evidence if t.phrase == term.phrase and t.start >= term.start)
-            if any(t not in used and t.stem not in lexicon.GLUE for t in condition):
-                return "lost condition"
-    return None
-
-
-def _altered_modality(said: set[str], known: set[str]) -> str | None:
-    permits = lexicon.UNCERTAIN | {"can"}
-    hardened = known & lexicon.UNCERTAIN and not said & permits
-    obliged = said & lexicon.OBLIGING - known
-    softened = known & lexicon.OBLIGING and said & permits - known
-    return "altered modality" if hardened or obliged or softened else None
+def _literals(text: str) -> set[str]:
+    """Commands, addresses, paths and codes, which are wrong if one character is."""
+    chunks = (chunk.strip(".,;:!?()\"'") for chunk in text.split())
+    return {chunk for chunk in chunks if re.search(r"[/\\_@=|]|--|[a-z]\.\w\w|[a-zA-Z]\d", chunk)}

@@ -1,5 +1,7 @@
 """The closed classes of English words that the reply check relies on."""
 
+import re
+
 from kgchat.knowledge.words import stem, vocabulary
 
 
@@ -8,28 +10,40 @@ def _stems(listed: str) -> frozenset[str]:
 
 
 # Words that a reply may add to its evidence, because they carry no fact of their own.
-GLUE = _stems(
-    """cost take takes took get got need use last come came go goes say said note actually fact
-    well know mean known called case make sure way thing happen find"""
+LIGHT_VERBS = _stems("cost take took get got need use last come came go goes")
+GLUE = LIGHT_VERBS | _stems(
+    "say said note actually fact well know known mean called make sure find"
 )
 
-NEGATIONS = vocabulary("not no never cannot none nothing nobody neither nor without")
+NEGATIONS = vocabulary("not no non never cannot none nothing nobody neither nor without")
 
-# Each holds for the whole statement, up to the next comma.
-CONDITIONS = vocabulary("if unless except provided providing when whenever until once assuming")
+# Each restricts its whole statement, and runs to the next comma.
+CONDITIONS = vocabulary("if unless except excluding when whenever until once assuming depending")
+RESTRICTORS = _stems(f"{' '.join(CONDITIONS)} only apart aside")
+RESTRICTORS_IN_PHRASES = re.compile(
+    r"\b(?:[as][so] long as|provid(?:ed|ing) (?:that|you|the)|subject to)\b"
+)
 
 # Words whose loss changes what the rest of their clause claims.
 HEDGES = _stems(
-    """only over under above below least most within before after up more less fewer almost nearly
-    per each every instead rather unlike avoid ban prohibit forbid forbidden exclude refuse deny
-    fail lack stop prevent remove drop cancel discontinue closed unavailable unable illegal rarely
-    seldom hardly few sometimes often usually former formerly previously allegedly claim myth false
-    wrongly mistakenly optional extra off between against"""
+    """over under above below least most within before after up more less fewer almost nearly
+    around roughly approximately per each every instead rather unlike avoid ban prohibit forbid
+    forbidden exclude refuse deny fail lack stop prevent remove drop cancel discontinue closed
+    unavailable unable illegal rarely seldom hardly few sometimes often usually former formerly
+    previously allegedly claim myth false wrongly mistakenly optional extra free off between against
+    during"""
 )
+NARROWING = vocabulary("for on some")  # the term after one narrows its clause: "free for members"
+FRONTING = vocabulary("for on in at with from")  # "On Sundays, ..."
+UNIVERSALS = vocabulary("all any every everything anything everyone anyone always")
 
-UNCERTAIN = vocabulary("may might could")
-OBLIGING = vocabulary("must")
+PERMITTING = vocabulary("can may might could cannot can't")
+PAST = vocabulary("was were had did wasn't weren't didn't")
+PRESENT = vocabulary("is are has have does it's they're isn't aren't doesn't")
+NEVER_ADDED = vocabulary("must any some or i i'm i've i'd i'll me my")
 DIRECTIONS = vocabulary("from to by")
+PARTIES = (vocabulary("we we'll we're we've us our"), vocabulary("you you'll you're you've your"))
+PRONOUNS = vocabulary("it it's its they they're them their he she his her that's those these")
 
 JOINERS = vocabulary("and or which because so")  # these open a clause
 CONTRASTS = vocabulary("but while whereas although though however")  # these end a negation too
@@ -40,17 +54,19 @@ NUMBER_WORDS = vocabulary(
     hundred thousand million billion half"""
 )
 
-VERDICTS = vocabulary("yes yeah yep no nope sure certainly absolutely definitely correct")
-PRONOUNS = vocabulary("it it's its they they're them their he she his her that's those these")
-FIRST_PERSON = vocabulary("i i'm i've i'd i'll me my mine")
+VERDICT = re.compile(
+    r"\W*(?:yes|yeah|yep|no|nope|sure|certainly|absolutely|of course)\s*(?:[,.!]|\Z)", re.IGNORECASE
+)
 
 # Beside function words, all that small talk may consist of.
+COURTESY_PHRASES = re.compile(
+    r"\b(?:no (?:problem|worries|rush|trouble)|not a problem|not at all|feel free)\b", re.IGNORECASE
+)
 COURTESY = _stems(
     """hello hi hey good morning afternoon evening night day bye goodbye welcome thank thanks glad
     happy help helpful ask question anything else more another time know like need want look up
-    document notes ready go ahead away again back see take care later soon problem worry worries no
-    not all right okay ok sure fine well great nice lovely pleasure hear let come return whenever
-    while answer find assistant bot kind much very enjoy luck best understood course mind next
-    feel free anytime other something say tell try think useful if i'll i'd chatbot check now
-    sorry rush hope clear goodnight greetings trouble cheers meet done likewise wonder curious"""
+    document notes ready go ahead away again back see take care later soon all right okay ok well
+    great nice lovely pleasure hear let come whenever answer find assistant bot chatbot kind much
+    very enjoy luck best understood next anytime other something say tell think useful if i'll i'd
+    check now sorry hope clear goodnight greetings cheers meet likewise wonder curious"""
 )

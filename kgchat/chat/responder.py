@@ -1,6 +1,7 @@
 """One turn, from a context and a pool. `chat`, `ask` and `eval` all come through here."""
 
 import zlib
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from kgchat.knowledge.pool import Pool
 from kgchat.knowledge.words import word_f1, words
 from kgchat.models.colv.prompt import Knowledge
 from kgchat.paths import SHIPPED_COLV
-from kgchat.runtime.checkpoint import read_config
+from kgchat.progress import notice
+from kgchat.runtime.checkpoint import is_unfinished, read_config
 from kgchat.runtime.generation import ReplyWriter
 from kgchat.runtime.selection import Selection, SpanSelector
 
@@ -22,6 +24,7 @@ UNKNOWN = "I don't know."
 SMALL_TALK = "I can answer questions about your documents."
 MAX_SAMPLES = 20
 DRAWS_PER_REPLY = 4
+PLAUSIBLE = 0.03  # `diverse` draws no span that is less likely than this share of the best
 SAME_REPLY = 0.9  # the word F1 from which two replies count as one
 
 
@@ -41,6 +44,10 @@ class Responder:
     def __init__(self, checkpoint: Path | None = None) -> None:
         folder = checkpoint or SHIPPED_COLV
         self._config = read_config(folder)
+        if is_unfinished(folder):
+            notice(
+                f"{folder} has not finished training; `kgchat train --resume` goes on.", "yellow"
+            )
         # Imported late, so that a bad argument is reported without waiting for torch.
         from kgchat.runtime.torch_backend import load_graphs
 
@@ -115,12 +122,13 @@ class Responder:
 def _allot(
     selection: Selection, options: TurnOptions, rng: np.random.Generator
 ) -> list[tuple[int, int]]:
-    """(z_k, how many replies): all from the likeliest z_k, or one from each of several draws."""
+    """(z_k, how many replies): all from the likeliest z_k, or spread over draws of z_k."""
     if not options.diverse or not options.samples:
         return [(0, options.samples)]
-    noise = rng.gumbel(size=len(selection.candidates))  # top-k of this draws without replacement
-    drawn = np.argsort(-np.log(np.add(selection.probabilities, 1e-12)) - noise)[: options.samples]
-    return [(z_k, 1) for z_k in sorted(drawn.tolist())]
+    prior = np.array(selection.probabilities)
+    plausible = prior[prior >= PLAUSIBLE * prior[0]]
+    order = rng.choice(len(plausible), len(plausible), replace=False, p=plausible / plausible.sum())
+    return sorted(Counter(np.resize(order, options.samples).tolist()).items())
 
 
 def _span(knowledge: Knowledge, probability: float) -> Span:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from prompt_toolkit import PromptSession
@@ -44,9 +45,9 @@ def run_repl(chat: Chat, as_json: bool) -> None:
     if sys.stdin.isatty():
         _converse(chat, as_json)
         return
-    for raw in sys.stdin.buffer:
-        if line := raw.decode("utf-8-sig", errors="replace").strip():
-            print_turn(chat.say(line), as_json, asked=line)
+    with suppress(EOFError):
+        for raw in sys.stdin.buffer:
+            _handle(raw.decode("utf-8-sig", errors="replace").strip(), chat, as_json, echo=True)
 
 
 def _converse(chat: Chat, as_json: bool) -> None:
@@ -71,10 +72,10 @@ def _converse(chat: Chat, as_json: bool) -> None:
             return
 
 
-def _handle(line: str, chat: Chat, as_json: bool) -> None:
+def _handle(line: str, chat: Chat, as_json: bool, echo: bool = False) -> None:
     if line in COMMANDS:
         COMMANDS[line].run(chat)
-    elif line.startswith("/") and line[1:].isalpha():
+    elif line.startswith("/") and line[1:].isalpha() and not echo:
         raise KgchatError(f"There is no command {line}. /help lists them.")
     elif line:
-        print_turn(chat.say(line), as_json)
+        print_turn(chat.say(line), as_json, asked=line if echo else None)

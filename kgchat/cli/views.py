@@ -87,5 +87,7 @@ def print_report(report: "Report") -> None:
     console = Console()
     console.print(literal(f"{report.dataset}/{report.split}: {report.turns:,} turns", "bold"))
     console.print(table)
+    if not report.official:
+        console.print("Not a verified official split: do not compare with papers.", style="dim")
     if not report.reply_turns:
         console.print("This split has no reply text, so only selection is reported.", style="dim")

@@ -34,6 +34,11 @@ class DataSet:
         return read_yaml(self.folder / MANIFEST) if (self.folder / MANIFEST).exists() else {}
 
     @property
+    def official(self) -> bool:
+        """Whether it was made from an archive with the publisher's checksum."""
+        return bool(self.manifest.get("official"))
+
+    @property
     def splits(self) -> dict[str, Path]:
         files = sorted([*self.folder.glob("*.jsonl.gz"), *self.folder.glob("*.jsonl")])
         named = {file.name.removesuffix(".gz").removesuffix(".jsonl"): file for file in files}

@@ -42,7 +42,7 @@ def open_data_set(name: str, source: str | None = None) -> DataSet:
     if source or not (folder / MANIFEST).exists():
         return preprocess(name, source)
     data_set = DataSet.in_folder(folder)
-    if not data_set.manifest["official"]:
+    if not data_set.official:
         notice(
             f"{name} was made from {data_set.manifest['source']}, which was not checked as the "
             f"official archive; `kgchat preprocess {name}` fetches that."

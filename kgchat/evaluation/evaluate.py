@@ -30,6 +30,7 @@ from kgchat.training.record import RunRecord, last_run
 class Report:
     dataset: str
     split: str
+    official: bool  # only then can the figures stand beside a paper's
     checkpoint: str
     turns: int
     reply_turns: int  # those with reply text
@@ -62,7 +63,9 @@ def evaluate(
         turns = [turns[i] for i in sorted(random.Random(0).sample(range(len(turns)), limit))]
     metrics = _measure(Responder(folder), turns, seed)
     reply_turns = sum(bool(turn.replies) for turn in turns)
-    return Report(data_set.name, split, str(folder), len(turns), reply_turns, metrics)
+    return Report(
+        data_set.name, split, data_set.official, str(folder), len(turns), reply_turns, metrics
+    )
 
 
 def _data_set(name: str | None, split: str | None, run: Path | None) -> DataSet:

@@ -1,6 +1,7 @@
 """From a document's blocks to sentences that can each be read alone."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -9,6 +10,9 @@ from kgchat.knowledge.sentences import MAX_SENTENCE_CHARS, split_sentences
 
 MAX_JOINED_LIST_CHARS = 300
 MAX_LEAD_IN_CHARS = 200
+
+_LEAD_IN = re.compile(r"(?:[^.!?]|\b(?:following|follows|these|below)\b[^.]{0,30}\.)\Z")
+_NEGATIVE = re.compile(r"\b(?:not|no|never|exclu\w+|prohibited|banned|avoid)\b|n['’]ts?\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -22,44 +26,52 @@ class Block:
 
 def pool_of_blocks(blocks: Sequence[Block], file_name: str) -> Pool:
     """Blocks under one heading form one passage."""
-    return tuple(
-        Sentence(piece.text, headings, f"{file_name}:{piece.line}", position)
-        for headings, section in groupby(blocks, lambda block: block.headings)
-        for position, piece in enumerate(_sentences(list(section)))
-    )
+    pool: list[Sentence] = []
+    for headings, section in groupby(blocks, lambda block: block.headings):
+        pieces = list(_pieces(section))
+        if headings and pieces and pieces[0].depth and _NEGATIVE.search(headings[-1]):
+            pieces.insert(0, Block(f"{headings[-1].rstrip('.:')}:", pieces[0].line))
+        pool += (
+            Sentence(piece.text, headings, f"{file_name}:{piece.line}", position)
+            for position, piece in enumerate(_with_lead_ins(pieces))
+        )
+    return tuple(pool)
 
 
-def _sentences(blocks: list[Block]) -> Iterator[Block]:
+def _pieces(blocks: Iterable[Block]) -> Iterator[Block]:
+    """One block for each sentence. Bare lines after a colon are a list without its bullets."""
+    for block in blocks:
+        if block.whole and len(block.text) <= MAX_SENTENCE_CHARS:
+            if any(map(str.isalnum, block.text)):
+                yield replace(block, text=" ".join(block.text.split()))
+            continue
+        in_list = False
+        for lines_before, text in split_sentences(block.text):
+            in_list = in_list and text[-1] not in ".!?:"
+            depth = block.depth + in_list
+            yield replace(block, text=text, line=block.line + lines_before, depth=depth)
+            in_list = in_list or text.endswith(":")
+
+
+def _with_lead_ins(pieces: list[Block]) -> Iterator[Block]:
+    """An item cut off from "We do not cover:" would say the opposite of the document."""
     start = 0
-    while start < len(blocks):
-        parent, end = blocks[start], start + 1
-        while end < len(blocks) and blocks[end].depth > parent.depth:
+    while start < len(pieces):
+        parent, end = pieces[start], start + 1
+        while end < len(pieces) and pieces[end].depth > parent.depth:
             end += 1
-        own, items = _split(parent), list(_sentences(blocks[start + 1 : end]))
-        if own and items and _introduces(own[-1]):
-            items = _with_lead_in(own.pop(), items)
-        yield from (*own, *items)
+        items = list(_with_lead_ins(pieces[start + 1 : end]))
+        introduces = len(parent.text) <= MAX_LEAD_IN_CHARS and _LEAD_IN.search(parent.text)
+        yield from (
+            _joined(parent, items)
+            if items and introduces and not parent.whole
+            else (parent, *items)
+        )
         start = end
 
 
-def _split(block: Block) -> list[Block]:
-    if block.whole and len(block.text) <= MAX_SENTENCE_CHARS:
-        text = " ".join(block.text.split())
-        return [replace(block, text=text)] if any(map(str.isalnum, text)) else []
-    return [
-        replace(block, text=text, line=block.line + lines_before)
-        for lines_before, text in split_sentences(block.text)
-    ]
-
-
-def _introduces(sentence: Block) -> bool:
-    is_label = sentence.depth > 0 and sentence.text[-1] not in ".!?"
-    return len(sentence.text) <= MAX_LEAD_IN_CHARS and (sentence.text.endswith(":") or is_label)
-
-
-def _with_lead_in(lead_in: Block, items: list[Block]) -> list[Block]:
-    """An item cut off from "We do not cover:" would say the opposite of the document."""
-    opening = f"{lead_in.text.rstrip(':')}: "
+def _joined(lead_in: Block, items: list[Block]) -> list[Block]:
+    opening = f"{lead_in.text.rstrip(':.')}: "
     listed = [*(item.text.rstrip(".;,") for item in items[:-1]), items[-1].text]
     joined = opening + "; ".join(listed)
     if len(joined) <= MAX_JOINED_LIST_CHARS:

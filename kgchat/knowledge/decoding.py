@@ -4,7 +4,7 @@ import gzip
 import zlib
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from kgchat.errors import KgchatError
 
@@ -25,9 +25,15 @@ def read_text(path: Path, max_megabytes: int) -> str:
         raise KgchatError(f"Cannot read {path}: {cause}. Give a whole, readable file.") from None
     if len(data) > limit:
         raise KgchatError(f"{path} is over the limit of {max_megabytes} MB. Split it up.")
-    guess = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    guess = min(from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0), key=_doubt, default=None)
     if guess is None or "\0" in (text := str(guess)):
         raise KgchatError(f"{path} is not a text file. Save it as UTF-8 text.")
     if not text.strip():
         raise KgchatError(f"{path} is empty. Give a file with some text in it.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _doubt(match: CharsetMatch) -> tuple[bool, float, bool]:
+    """Valid UTF-8 is UTF-8, however odd its text looks, and "20°C" is not a Chinese character."""
+    possible = match.could_be_from_charset
+    return "utf_8" not in possible, round(match.chaos, 1), "cp1252" not in possible

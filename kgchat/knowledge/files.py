@@ -9,7 +9,8 @@ from kgchat.knowledge.blocks import pool_of_blocks
 from kgchat.knowledge.decoding import read_text
 from kgchat.knowledge.markdown import markdown_blocks
 from kgchat.knowledge.plain_text import text_blocks
-from kgchat.knowledge.pool import Pool
+from kgchat.knowledge.pool import Pool, Sentence
+from kgchat.progress import notice
 
 MAX_FILE_MEGABYTES = 20
 READERS = {
@@ -21,14 +22,19 @@ READERS = {
 
 
 def read_pool(paths: Iterable[Path]) -> Pool:
-    files = {file.resolve(): file for path in paths for file in _files_in(path.expanduser())}
-    names = [file.name for file in files.values()]
-    telling_apart = len(set(names)) < len(names)
-    return tuple(
-        sentence
-        for file in files.values()
-        for sentence in _read_file(file, str(file) if telling_apart else file.name)
-    )
+    """A file that is named must be readable. In a folder, one that is not is skipped."""
+    given = [path.expanduser() for path in paths]
+    files = {file.resolve(): file for path in given for file in _files_in(path)}.values()
+    telling_apart = len({file.name for file in files}) < len(files)
+    pool: list[Sentence] = []
+    for file in files:
+        try:
+            pool += _read_file(file, str(file) if telling_apart else file.name)
+        except KgchatError as error:
+            if file in given:
+                raise
+            notice(f"Skipped: {error}")
+    return tuple(pool)
 
 
 def _files_in(path: Path) -> list[Path]:
@@ -37,7 +43,7 @@ def _files_in(path: Path) -> list[Path]:
     files = [
         file
         for file in sorted(path.rglob("*"))
-        if file.suffix.lower() in READERS and file.is_file() and file.stat().st_size
+        if file.suffix.lower() in READERS and file.is_file()
         if not any(part.startswith(".") for part in file.relative_to(path).parts)
     ]
     if not files:

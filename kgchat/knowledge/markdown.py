@@ -7,39 +7,62 @@ from collections.abc import Iterator
 from markdown_it import MarkdownIt
 from markdown_it.common.html_blocks import block_names
 from markdown_it.tree import SyntaxTreeNode
-from mdit_py_plugins.front_matter import front_matter_plugin
 
 from kgchat.knowledge.blocks import Block
 
-_PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(front_matter_plugin)
-_INLINE_TAGS = "a|b|br|code|em|i|img|kbd|mark|picture|pre|small|span|strong|sub|sup|u"
-# Only HTML's own tags: the "<name>" of "run greet <name>" is the author's text.
-_HTML = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1>|\Z)"
-    rf"|</?(?:{_INLINE_TAGS}|{'|'.join(block_names)})(?:\s[^<>]*)?/?>",
-    re.DOTALL | re.IGNORECASE,
-)
+_PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+_FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*?\n(?:---|\.\.\.)$", re.DOTALL | re.MULTILINE)
+_STRUCK_OUT = re.compile(r"</?(?:del|s|strike)>", re.IGNORECASE)
+_INLINE_TAGS = [
+    "a",
+    "b",
+    "br",
+    "code",
+    "em",
+    "i",
+    "img",
+    "kbd",
+    "mark",
+    "span",
+    "strong",
+    "sub",
+    "u",
+]
+
+
+def _markup(tags: list[str]) -> re.Pattern[str]:
+    """Only HTML's own tags: the "<dir>" of "run cp <dir>" is the author's text."""
+    hidden = r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1>|\Z)|</sup>"
+    return re.compile(rf"{hidden}|</?(?:{'|'.join(tags)})(?:\s[^<>]*)?/?>", re.DOTALL | re.I)
+
+
+_INLINE_HTML, _BLOCK_HTML = _markup(_INLINE_TAGS), _markup([*_INLINE_TAGS, "pre", *block_names])
 
 
 def markdown_blocks(text: str) -> list[Block]:
+    text = _STRUCK_OUT.sub("~~", _FRONT_MATTER.sub(_blank, text))
     outline: dict[int, str] = {}  # by level
     blocks: list[Block] = []
     for node, depth in _leaves(SyntaxTreeNode(_PARSER.parse(text)), 0):
         line = node.map[0] + 1 if node.map else 1
-        if node.type == "heading":
+        # A sentence above a "---" rule parses as a heading, but it is a fact.
+        is_prose = node.type == "paragraph" or (node.markup == "-" and _plain(node).endswith("."))
+        if node.type == "heading" and not is_prose:
             level = int(node.tag[1])
             outline = {above: title for above, title in outline.items() if above < level}
             outline[level] = " ".join(_plain(node).split())
         headings = tuple(filter(None, outline.values()))
-        if node.type == "paragraph":
+        if is_prose:
             prose = _plain(node).replace("\n", " ") if depth else _plain(node)  # an item is one run
             blocks.append(Block(prose, line, headings, depth))
         elif node.type == "html_block":
-            blocks.append(Block(_without_tags(node.content), line, headings, depth))
+            blocks.append(Block(_without(_BLOCK_HTML, node.content), line, headings, depth))
         elif node.type == "table":
             blocks += (Block(row, at, headings, depth, whole=True) for at, row in _rows(node))
-        elif node.type in ("fence", "code_block"):
-            numbered = enumerate(node.content.split("\n"), line + (node.type == "fence"))
+        elif node.type == "code_block":  # as often indented prose as code
+            blocks.append(Block(node.content, line, headings, depth + 1))
+        elif node.type == "fence":
+            numbered = enumerate(node.content.split("\n"), line + 1)
             blocks += (Block(code, at, headings, depth + 1, whole=True) for at, code in numbered)
     return blocks
 
@@ -67,9 +90,14 @@ def _plain(node: SyntaxTreeNode) -> str:
     if node.type in ("image", "s"):  # struck-out text is what the author took back
         return ""
     if node.type == "html_inline":
-        return _without_tags(node.content)
+        return _without(_INLINE_HTML, node.content)
     return "".join(map(_plain, node.children)) if node.children else node.content
 
 
-def _without_tags(markup: str) -> str:
-    return html.unescape(_HTML.sub(lambda tag: "\n" * tag[0].count("\n") or " ", markup))
+def _without(tags: re.Pattern[str], markup: str) -> str:
+    return html.unescape(tags.sub(_blank, markup.replace("<sup>", "^")))
+
+
+def _blank(removed: re.Match[str]) -> str:
+    """Line numbers stay right."""
+    return "\n" * removed[0].count("\n") or " "

@@ -32,9 +32,15 @@ def _heading(line: str, following: str) -> str | None:
     """A heading is no candidate, so a line that might be a fact is not taken for one."""
     if marked := _MARKED_HEADING.fullmatch(line):
         return marked[1]
-    if not _FEW_WORDS.match(line):
+    name = re.sub(r"^\d{1,2}[.)]\s+", "", line)
+    if not _FEW_WORDS.match(name) or not name[0].isupper():
         return None
-    major_words = [word for word in line.split() if word not in FUNCTION_WORDS and word != "&"]
-    capitalised = all(word[0].isupper() for word in major_words)
+    if _UNDERLINE.match(following):
+        return name
+    major = [word for word in name.split() if word not in ("&", "and", "of", "the", "for")]
+    is_title = all(word[0].isupper() for word in major) or (
+        len(major) <= 2 and not FUNCTION_WORDS.intersection(major)
+    )
     opens_body = following.endswith((".", "!", "?", ":")) or BULLET.match(following)
-    return line if _UNDERLINE.match(following) or (capitalised and opens_body) else None
+    starts_list = name != line and BULLET.match(following)
+    return name if is_title and opens_body and not starts_list else None

@@ -17,6 +17,7 @@ _UNFINISHED = re.compile(
 _FINISHED_LINE = re.compile(r"[.!?:。！？][\"'”’)]*\s*\Z")
 _STOP = re.compile(r"[.!?][\"'”’)]*(?:\s|\Z)|:\s*\Z")
 _DANGLING = re.compile(r"(?:,|\b(?:a|an|the|of|to|and|or|but|not|never|if|unless))\s*\Z")
+_STRAY_NUMBER = re.compile(r"\d\d\.")  # "...older than" / "65. Others pay" opens no list
 _LABEL = re.compile(r"\s*[A-Z][\w ]{0,24}:\s")
 _PIECE = re.compile(
     rf".{{1,{MAX_SENTENCE_CHARS}}}\Z|.{{200,{MAX_SENTENCE_CHARS - 1}}}[;,，；](?!\d)"
@@ -53,12 +54,17 @@ def unwrap(text: str) -> Iterator[tuple[int, str]]:
 def _wraps(line: str, following: str, stop_ahead: bool) -> bool:
     if not line.strip() or not following.strip():
         return False
-    if BULLET.match(following) or _LABEL.match(following) or _FINISHED_LINE.search(line):
+    if _FINISHED_LINE.search(line) or _LABEL.match(following) or not any(map(str.isalnum, line)):
         return False
-    if _DANGLING.search(line) or (BULLET.match(line) and following[0].isspace()):
+    in_list = BULLET.match(line)
+    if BULLET.match(following) and (in_list or not _STRAY_NUMBER.match(following)):
+        return False
+    if _DANGLING.search(line) or (in_list and following[0].isspace()):
         return True
-    # Before a capital or a digit, only a line as long as editors wrap is taken to run on.
-    return stop_ahead and (following.lstrip()[0].islower() or 50 <= len(line) <= 120)
+    # Before a capital, only a line as long as editors wrap is taken to run on.
+    first = following.lstrip()[0]
+    shortest = 0 if first.islower() else 25 if first.isdigit() else 50
+    return stop_ahead and len(line) >= shortest and (len(line) <= 120 or first.islower())
 
 
 def _sentences(run: str) -> Iterator[str]:

@@ -11,6 +11,7 @@ from kgchat.settings import Settings, read_yaml
 
 CONFIG_FILE = "config.yaml"
 WEIGHTS_FILE = "model.safetensors"
+STATE_FOLDER = "state"  # what `--resume` needs; there only while a run is unfinished
 FORMAT = 1
 
 
@@ -18,6 +19,10 @@ class CheckpointConfig(Settings):
     format: int = FORMAT
     kind: Literal["colv"] = "colv"
     model: ColvConfig
+
+
+def is_unfinished(folder: Path) -> bool:
+    return (folder / STATE_FOLDER).exists()
 
 
 def read_config(folder: Path) -> ColvConfig:

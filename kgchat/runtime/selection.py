@@ -1,5 +1,6 @@
 """Selecting knowledge: the whole pool is shortlisted, and the selector reads the shortlist."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -25,6 +26,7 @@ from kgchat.runtime.embeddings import Embeddings
 from kgchat.runtime.graphs import ColvGraphs, Graph
 
 SELECTOR_PADDING = (0, PADDING, -1, 0, 0, 0)  # for each of Shortlisted.inputs
+_COMPOUND = re.compile(rf"(?:{WORD.pattern})(?:-?(?:{WORD.pattern}))*")  # "non-refundable"
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,9 @@ class SpanSelector:
 
 def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
     """Widen a span to the words that it touches; one that touches none becomes the sentence."""
-    touched = [word for word in WORD.finditer(text) if word.end() > start and word.start() < end]
+    touched = [
+        word for word in _COMPOUND.finditer(text) if word.end() > start and word.start() < end
+    ]
     if not touched:
         return 0, len(text)
     start, end = min(start, touched[0].start()), max(end, touched[-1].end())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kgchat.data.preprocess import KNOWN, open_data_set
 from kgchat.errors import KgchatError
-from kgchat.runtime.checkpoint import read_config
+from kgchat.runtime.checkpoint import is_unfinished, read_config
 from kgchat.training.config import TrainingConfig, load_config
 from kgchat.training.record import RunRecord, last_run, new_run_folder
 
@@ -43,6 +43,8 @@ def plan_run(
             f"{folder} was started with other data or settings. Repeat its command, or start a "
             "new run from it with --init."
         )
+    if not is_unfinished(folder):
+        raise KgchatError(f"{folder} has finished. Start a new run from it with --init.")
     return recorded, folder
 
 

@@ -46,10 +46,12 @@ def response_stage(
     def objective(batch: Sequence[ResponseExample], done: float) -> tuple[Tensor, Figures]:
         tokens, parts = map(tensor, zip(*(item.prompt for item in batch), strict=True))
         replies = tensor([item.reply for item in batch], NO_TARGET)
-        kl_r, reply_nll = model.generator.elbo_terms(tokens, parts, replies)
         weight = min(1.0, done / config.kl_annealing) if config.kl_annealing else 1.0
-        loss = reply_nll.mean() + weight * kl_r.mean().clamp(min=config.free_nats)
-        return loss, {"loss": reply_nll + kl_r, "kl_r": kl_r, "reply_nll": reply_nll}
+        kl_r, reply_nll = model.generator.elbo_terms(
+            tokens, parts, replies, weight, config.free_nats
+        )
+        loss = reply_nll + kl_r
+        return loss.mean(), {"loss": loss, "kl_r": kl_r, "reply_nll": reply_nll}
 
     return Stage(
         "response",

@@ -1,9 +1,10 @@
 """One training run: its folder, and CoLV's stages in order.
 
 The folder is a checkpoint from the first validation on. Beside the checkpoint it holds
-`training.yaml` (all settings), `metrics.jsonl` and, for `--resume`, `state/`.
+`training.yaml` (all settings), `metrics.jsonl` and, until it finishes, `state/`.
 """
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import torch
 from kgchat.data.datasets import DataSet
 from kgchat.models.colv.model import Colv
 from kgchat.progress import notice
+from kgchat.runtime.checkpoint import STATE_FOLDER
 from kgchat.runtime.torch_backend import build_model, load_weights, save_checkpoint
 from kgchat.training.corpus import Corpus, GroundedTurn, load_corpus
 from kgchat.training.record import RunRecord, remember_run
@@ -29,6 +31,7 @@ def train(record: RunRecord, folder: Path) -> None:
     model = build_model(config.model)
     if record.init:
         load_weights(model, record.init)
+    (folder / STATE_FOLDER).mkdir(parents=True, exist_ok=True)
     record.save(folder)
     remember_run(folder)
 
@@ -38,6 +41,7 @@ def train(record: RunRecord, folder: Path) -> None:
             notice(f"{stage.name}: no examples for this stage, so it is not trained", "yellow")
         trainer.fit(on_best=lambda: save_checkpoint(model, folder))
     save_checkpoint(model, folder)
+    shutil.rmtree(folder / STATE_FOLDER)
 
 
 def _stages(model: Colv, corpus: Corpus[GroundedTurn], record: RunRecord) -> Iterator[Stage]:

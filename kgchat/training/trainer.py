@@ -25,6 +25,7 @@ from kgchat.errors import KgchatError
 from kgchat.models.colv.model import trained_weights
 from kgchat.paths import replacing
 from kgchat.progress import notice, with_bar
+from kgchat.runtime.checkpoint import STATE_FOLDER
 from kgchat.runtime.graphs import padded
 from kgchat.runtime.torch_backend import best_device
 from kgchat.training.config import StageConfig
@@ -75,7 +76,7 @@ class Trainer(Generic[Example]):
         self.best_loss = math.inf
         self.step = 0
         self.batches = self._batches()
-        self.state_file = folder / "state" / f"{stage.name}.safetensors"
+        self.state_file = folder / STATE_FOLDER / f"{stage.name}.safetensors"
 
     def fit(self, on_best: Callable[[], None]) -> None:
         batches = self.batches

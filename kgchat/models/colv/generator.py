@@ -3,6 +3,7 @@
 Shapes: B rows, S source tokens, T reply tokens, D hidden size, Z latent size, V vocabulary.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -100,19 +101,34 @@ class Generator(nn.Module):
     def empty_past(self, source: Source) -> Tensor:
         return source.memory[:, :, :, :, :0]
 
-    def elbo_terms(self, tokens: Tensor, parts: Tensor, reply: Tensor) -> tuple[Tensor, Tensor]:
-        """KL(q(z_r | z_k, c, k, r) || p(z_r | z_k, c)) and -E_q log p(r | z_r, k, c), each (B,)."""
+    def elbo_terms(
+        self,
+        tokens: Tensor,
+        parts: Tensor,
+        reply: Tensor,
+        kl_weight: float = 1,
+        free_nats: float = 0,
+    ) -> tuple[Tensor, Tensor]:
+        """KL(q(z_r | z_k, c, k, r) || p(z_r | z_k, c)) and -E_q log p(r | z_r, k, c), each (B,).
+
+        `kl_weight` and `free_nats` ease the KL's pull on the posterior, against collapse. Its pull
+        on the prior stays whole, because replies are sampled from the prior.
+        """
         source, pooled = self.encode(tokens, parts)
-        p = Normal(*self.prior(pooled), validate_args=False)
-        q = Normal(*self.posterior(pooled, parts, reply), validate_args=False)
+        prior, posterior = self.prior(pooled), self.posterior(pooled, parts, reply)
+        pull = _kl(posterior, [part.detach() for part in prior])
+        kl = _kl([part.detach() for part in posterior], prior)
+        kl = kl + kl_weight * (pull.mean() > free_nats) * (pull - pull.detach())
+
+        z_r = posterior[0] + posterior[1] * torch.randn_like(posterior[1])
         targets = reply.clamp(min=0)[..., None]
         previous = functional.pad(targets[:, :-1, 0], (1, 0), value=START_TOKEN)
-        logits, alpha, gate, _ = self.decode(previous, q.rsample(), self.empty_past(source), source)
+        logits, alpha, gate, _ = self.decode(previous, z_r, self.empty_past(source), source)
         # The mixture of DecoderStep, taken at the targets alone to spare a (B, T, V) scatter.
         p_vocab = logits.float().log_softmax(-1).gather(-1, targets).exp()
         p_copy = (alpha * (tokens[:, None] == targets)).sum(-1, keepdim=True)
         nll = -(torch.lerp(p_vocab, p_copy, gate).squeeze(-1) + 1e-12).log()
-        return kl_divergence(q, p).sum(-1), (nll * (reply != NO_TARGET)).sum(-1)
+        return kl, (nll * (reply != NO_TARGET)).sum(-1)
 
     def _encoded(self, tokens: Tensor, present: Tensor) -> Tensor:
         return self.encoder(input_ids=tokens, attention_mask=present).last_hidden_state
@@ -147,6 +163,12 @@ class DecoderStep(nn.Module):
         generated = (1 - gate) * logits.softmax(-1)
         copied_tokens = prompt.tokens[:, None].expand_as(alpha)
         return generated.scatter_add(-1, copied_tokens, gate * alpha), past
+
+
+def _kl(q: Sequence[Tensor], p: Sequence[Tensor]) -> Tensor:
+    """Between two diagonal Gaussians, each (mean, deviation)."""
+    first, second = (Normal(mean, deviation, validate_args=False) for mean, deviation in (q, p))
+    return kl_divergence(first, second).sum(-1)
 
 
 def _unit(states: Tensor) -> Tensor:
