@@ -27,6 +27,7 @@ def check(marked, reply, message=""):
         (REGION, "We do not deliver to Hull."),
         (TERMS, "Unless the old one was stolen, a new key is £20."),
         (ROW, "The Ely branch opens at 8:00."),
+        ("It was built in [1859] from stone that was cut on the coast.", "It was built in 1859."),
         (LIMIT, "Your bags can weigh up to 23 kg."),
     ],
 )
@@ -71,6 +72,7 @@ def test_a_faithful_reply_passes(evidence, reply):
         ("Some rooms [have a view].", "Rooms have a view."),
         ("Bring [a passport and a visa].", "Bring a passport or a visa."),
         ("Mould can [cause a cough].", "Mould will cause a cough."),
+        ("Boats [may not land].", "Boats may not have to land."),
         ("You get [$20].", "It costs you $20."),
         ("The sauna costs [£12], the pool £5.", "The sauna and the pool cost £12."),
         ("The desk closes at [9].", "The desk closes at 9 am."),

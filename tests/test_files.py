@@ -58,6 +58,11 @@ def test_the_way_a_file_was_saved_does_not_matter(encoding, line_end):
     assert read(GUIDE.replace("\n", line_end), encoding=encoding) == read(GUIDE)
 
 
+def test_what_pasting_leaves_behind_does_not_matter():
+    pasted = GUIDE.replace("## ", "\x1b[1m##\N{NO-BREAK SPACE}")
+    assert read(pasted) == read(GUIDE)
+
+
 def test_each_item_of_a_long_list_keeps_its_lead_in():
     items = [f"damage of kind {number} that was caused by wind" for number in range(12)]
     pool = read("We do not cover:\n" + "".join(f"- {item}\n" for item in items), "policy.txt")

@@ -167,7 +167,11 @@ def altered_negation(c: Comparison) -> bool:
 
 
 def lost_limit(c: Comparison) -> bool:
-    in_use = [term for term in c.evidence if term.clause in c.clauses]
+    # A relative clause on a word that the reply leaves out limits nothing that the reply says.
+    end = max((term.start for term in c.used), default=0)
+    left_out = [term for term in c.evidence if term.start > end]
+    reach = next((t.start for t in left_out[1:] if t.after & lexicon.RELATIVES), len(c.sentence))
+    in_use = [term for term in c.evidence if term.clause in c.clauses and term.start < reach]
     narrowing = [term for term in in_use if term.after & lexicon.NARROWING]
     opening = [term for term in c.evidence if term.phrase == 0]
     if opening and (opening[0].after & lexicon.FRONTING or opening[0].stem in lexicon.HEDGES):
@@ -199,6 +203,12 @@ def lost_condition(c: Comparison) -> bool:
 def altered_mood_or_tense(c: Comparison) -> bool:
     permitted = any(t.after & lexicon.PERMITTING for t in c.evidence if t.clause in c.clauses)
     permits = c.said & lexicon.PERMITTING
+    if (
+        permitted
+        and lexicon.OBLIGATION.search(c.reply)
+        and not lexicon.OBLIGATION.search(c.sentence)
+    ):
+        return True
     if (permitted and not permits) or ("must" in c.known and permits - c.known):
         return True
     clauses = {term.clause for term in c.span}

@@ -38,6 +38,7 @@ FRONTING = vocabulary("for on in at with from")  # "On Sundays, ..."
 UNIVERSALS = vocabulary("all any every everything anything everyone anyone always")
 
 PERMITTING = vocabulary("can may might could cannot can't")
+OBLIGATION = re.compile(r"\b(?:(?:ha(?:ve|s)|needs?) to|should|must)\b")
 PAST = vocabulary("was were had did wasn't weren't didn't")
 PRESENT = vocabulary("is are has have does it's they're isn't aren't doesn't")
 NEVER_ADDED = vocabulary("must any some or i i'm i've i'd i'll me my")
@@ -45,6 +46,7 @@ DIRECTIONS = vocabulary("from to by")
 PARTIES = (vocabulary("we we'll we're we've us our"), vocabulary("you you'll you're you've your"))
 PRONOUNS = vocabulary("it it's its they they're them their he she his her that's those these")
 
+RELATIVES = vocabulary("that who where")
 JOINERS = vocabulary("and or which because so")  # these open a clause
 CONTRASTS = vocabulary("but while whereas although though however")  # these end a negation too
 

@@ -23,9 +23,9 @@ from kgchat.runtime.selection import Selection, SpanSelector
 UNKNOWN = "I don't know."
 SMALL_TALK = "I can answer questions about your documents."
 MAX_SAMPLES = 20
-DRAWS_PER_REPLY = 4
+ROUNDS = ((True, 4), (False, 8))  # (greedy, draws for each reply wanted)
 PLAUSIBLE = 0.03  # `diverse` draws no span that is less likely than this share of the best
-SAME_REPLY = 0.9  # the word F1 from which two replies count as one
+SAME_REPLY = 0.9  # the word F1 from which two texts are all but the same
 
 
 @dataclass(frozen=True)
@@ -98,25 +98,29 @@ class Responder:
     ) -> list[str]:
         """Up to `count` different replies that pass the check.
 
-        z_r alone varies the first round. If that gives too few, a second samples tokens as well.
+        z_r alone varies the first round. If that gives too few, a larger one samples tokens too.
         """
-        kept: list[str] = []
         if not count:
-            return kept
+            return []
         prompt = self.writer.encode(context.last, knowledge)
-        evidence = knowledge.sentence.text if knowledge else ""
-        for greedy in (True, False):
-            for text in dict.fromkeys(
-                self.writer.draw(prompt, DRAWS_PER_REPLY * count, rng, greedy)
-            ):
-                if all(word_f1(text, other) < SAME_REPLY for other in kept) and not fault(
-                    text, context.last, knowledge
-                ):
-                    kept.append(text)
-            if len(kept) >= count:
+        passing: dict[tuple[str, ...], str] = {}  # by their words, so a comma is no difference
+        for greedy, draws in ROUNDS:
+            for text in dict.fromkeys(self.writer.draw(prompt, draws * count, rng, greedy)):
+                if not fault(text, context.last, knowledge):
+                    passing.setdefault(tuple(words(text)), text)
+            if len(passing) >= count:
                 break
-        # The sentence is shown anyway, so a reply that only repeats it goes last.
-        return sorted(kept, key=lambda text: word_f1(text, evidence) >= SAME_REPLY)[:count]
+        return _most_varied(list(passing.values()), knowledge)[:count]
+
+
+def _most_varied(texts: list[str], knowledge: Knowledge | None) -> list[str]:
+    """A reply that all but repeats the sentence or a likelier reply goes to the end."""
+    sentence = knowledge.sentence.text if knowledge else ""
+    fresh: list[str] = []
+    for text in texts:
+        if all(word_f1(text, other) < SAME_REPLY for other in (sentence, *fresh)):
+            fresh.append(text)
+    return fresh + [text for text in texts if text not in fresh]
 
 
 def _allot(

@@ -1,5 +1,6 @@
 """Users' files and folders as one pool."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +14,7 @@ from kgchat.knowledge.pool import Pool, Sentence
 from kgchat.progress import notice
 
 MAX_FILE_MEGABYTES = 20
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 READERS = {
     ".md": markdown_blocks,
     ".markdown": markdown_blocks,
@@ -56,6 +58,7 @@ def _read_file(path: Path, name: str) -> Pool:
     if reader is None and path.exists():
         raise KgchatError(f"{path} is not text or Markdown. Save it as a .txt or .md file.")
     text = unicodedata.normalize("NFC", read_text(path, MAX_FILE_MEGABYTES))
+    text = _COLOUR_CODE.sub("", text).replace("\N{NO-BREAK SPACE}", " ")  # left by pasting
     pool = pool_of_blocks((reader or text_blocks)(text), name)
     if not pool:
         raise KgchatError(f"{path} holds no sentences. Give a file with some text in its body.")

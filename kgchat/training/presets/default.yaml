@@ -12,7 +12,7 @@ model:
   context_turns: 3
   latent_size: 16  # of z_r
   reply_tokens: 64
-  abstain_above: 0.5  # the probability of "unanswerable" from which a turn is `unknown`
+  abstain_above: 0.3  # the probability of "unanswerable" from which a turn is `unknown`
 
 data:
   max_dialogues: {}  # by data set name, e.g. {squad: 1000}

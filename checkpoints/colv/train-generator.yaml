@@ -1,0 +1,10 @@
+# The second of the two runs in README.md, over the default preset.
+data:
+  validation_turns: 150
+shortlist:
+  epochs: 0
+knowledge:
+  epochs: 0
+response:
+  epochs: 3
+  mix: {pragmaticqa: 0.5}

@@ -1,0 +1,107 @@
+"""The shipped checkpoint, end to end. The first run downloads its backbones."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pexpect
+import pyte
+import pytest
+
+from kgchat import Chat
+from kgchat.chat.responder import Responder
+from kgchat.data.dialogue import Context, Utterance
+from kgchat.knowledge.files import read_pool
+from kgchat.paths import SAMPLE_POOL
+
+
+@pytest.fixture(scope="module")
+def opened():
+    return Chat(SAMPLE_POOL, seed=0)
+
+
+@pytest.fixture
+def chat(opened):
+    opened.reset()
+    return opened
+
+
+@pytest.fixture(scope="module")
+def responder():
+    return Responder()
+
+
+def selection(responder, message):
+    return responder.selector(Context((Utterance("user", message),)), read_pool([SAMPLE_POOL]))
+
+
+def test_a_question_gets_its_span_and_several_sampled_replies(chat):
+    turn = chat.say("How tall is the tower?")
+    assert "41 metres" in turn.spans[0].text
+    assert turn.spans[0].source == "lighthouse.md:5"
+    assert len(turn.replies) == 3
+    assert all("41 metres" in reply.text and not reply.quoted for reply in turn.replies)
+
+
+def test_a_conversation_moves_between_small_talk_answers_and_not_knowing(chat):
+    messages = ["hello!", "how much is an adult ticket?", "and for a child?", "Who won the war?"]
+    turns = [chat.say(message) for message in messages]
+    assert [turn.status for turn in turns] == ["chat", "answered", "answered", "unknown"]
+    assert "£9" in turns[2].replies[0].text
+
+
+def test_sampling_z_k_gives_different_spans_for_an_open_message():
+    turn = Chat(SAMPLE_POOL, seed=0, diverse=True).say("I love old lighthouses and seabirds.")
+    assert len({reply.span for reply in turn.replies}) > 1
+
+
+def test_z_r_varies_the_reply_under_greedy_decoding(responder):
+    message = "When do the puffins arrive?"
+    prompt = responder.writer.encode(message, selection(responder, message).candidates[0])
+
+    def replies(encoded):
+        return set(responder.writer.draw(encoded, 12, np.random.default_rng(0), greedy=True))
+
+    assert len(replies(prompt)) >= 3
+    assert len(replies(prompt._replace(deviation=0 * prompt.deviation))) == 1
+
+
+@pytest.mark.usefixtures("opened")
+def test_a_warm_cache_needs_no_hub(served):
+    command = [sys.executable, "-m", "kgchat", "ask", "--pool", SAMPLE_POOL, "How many steps?"]
+    environment = os.environ | {"HF_ENDPOINT": served}  # it has no models
+    run = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (0, "")
+    assert "212" in run.stdout
+
+
+@pytest.mark.usefixtures("opened")
+def test_a_chat_in_a_terminal_highlights_the_span():
+    environment = os.environ | {"TERM": "xterm-256color", "PROMPT_TOOLKIT_NO_CPR": "1"}
+    environment.pop("NO_COLOR", None)
+    arguments = ["-m", "kgchat", "chat", "--seed", "0"]
+    terminal = pexpect.spawn(
+        sys.executable,
+        arguments,
+        env=environment,
+        encoding="utf-8",
+        dimensions=(40, 80),
+        timeout=120,
+    )
+    terminal.expect("›")
+    terminal.sendline("How tall is the tower?")
+    terminal.expect(r"lighthouse\.md:5")
+    shown = terminal.before + terminal.after
+    terminal.expect("›")
+    terminal.sendeof()
+    terminal.expect(pexpect.EOF)
+    assert terminal.wait() == 0
+
+    screen = pyte.Screen(80, 40)
+    pyte.Stream(screen).feed(shown)
+    cells = (screen.buffer[row][column] for row in range(40) for column in range(80))
+    highlighted = "".join(cell.data for cell in cells if cell.bg != "default")
+    assert "41 metres" in highlighted
+    assert "spiral" not in highlighted
+    assert any("and its spiral stair" in line for line in screen.display)
