@@ -47,7 +47,7 @@ def test_a_sample_that_fails_the_check_is_never_shown(open_chat, monkeypatch):
     drawn = ["The otter eats 40 crabs.", "The otter does not eat eels."]
     monkeypatch.setattr(ReplyWriter, "draw", lambda *_: drawn)
     assert open_chat().say(QUESTION).replies == [Reply("The otter eats eels at dusk.", True, 0)]
-    drawn += ["The otter eats eels.", "The otter eats eels!"]
+    drawn += ["The otter eats eels.", "The otter eats eels."]
     assert open_chat().say(QUESTION).replies == [Reply("The otter eats eels.", False, 0)]
 
 

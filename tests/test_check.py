@@ -73,6 +73,8 @@ def test_a_faithful_reply_passes(evidence, reply):
         ("Bring [a passport and a visa].", "Bring a passport or a visa."),
         ("Mould can [cause a cough].", "Mould will cause a cough."),
         ("Boats [may not land].", "Boats may not have to land."),
+        ("[Not allowed on the mats]: food; glass", "You are not allowed on the mats."),
+        ("[Avoid flights] to cut the risk of clots.", "The risk of clots is to avoid flights."),
         ("You get [$20].", "It costs you $20."),
         ("The sauna costs [£12], the pool £5.", "The sauna and the pool cost £12."),
         ("The desk closes at [9].", "The desk closes at 9 am."),
@@ -96,3 +98,9 @@ def test_small_talk_may_be_polite():
 @pytest.mark.parametrize("reply", ["I love your baby.", "No.", "Sure, you can.", "It is free."])
 def test_small_talk_makes_no_claim(reply):
     assert fault(reply, "hi", None)
+
+
+def test_a_greeting_gets_no_farewell_and_thanks_no_greeting():
+    assert fault("Goodbye for now.", "hey there", None)
+    assert fault("Hello!", "thanks a lot", None)
+    assert fault("Hello!", "hey there", None) is None

@@ -41,11 +41,12 @@ PERMITTING = vocabulary("can may might could cannot can't")
 OBLIGATION = re.compile(r"\b(?:(?:ha(?:ve|s)|needs?) to|should|must)\b")
 PAST = vocabulary("was were had did wasn't weren't didn't")
 PRESENT = vocabulary("is are has have does it's they're isn't aren't doesn't")
-NEVER_ADDED = vocabulary("must any some or i i'm i've i'd i'll me my")
+NEVER_ADDED = vocabulary("must any some or how what why i i'm i've i'd i'll me my")
 DIRECTIONS = vocabulary("from to by")
 PARTIES = (vocabulary("we we'll we're we've us our"), vocabulary("you you'll you're you've your"))
 PRONOUNS = vocabulary("it it's its they they're them their he she his her that's those these")
 
+TIES = vocabulary("for on in at with from to by as of")
 RELATIVES = vocabulary("that who where")
 JOINERS = vocabulary("and or which because so")  # these open a clause
 CONTRASTS = vocabulary("but while whereas although though however")  # these end a negation too
@@ -58,6 +59,12 @@ NUMBER_WORDS = vocabulary(
 
 VERDICT = re.compile(
     r"\W*(?:yes|yeah|yep|no|nope|sure|certainly|absolutely|of course)\s*(?:[,.!]|\Z)", re.IGNORECASE
+)
+
+OPENING = re.compile(r"\b(?:hello|hi|hiya|hey|howdy|greetings|morning|afternoon|evening)\b", re.I)
+CLOSING = re.compile(
+    r"bye\b|\b(?:thank|cheers|see you|you're welcome|any ?time|no problem|(?:glad|happy) to|more)",
+    re.IGNORECASE,
 )
 
 # Beside function words, all that small talk may consist of.

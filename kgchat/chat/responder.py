@@ -24,6 +24,7 @@ UNKNOWN = "I don't know."
 SMALL_TALK = "I can answer questions about your documents."
 MAX_SAMPLES = 20
 ROUNDS = ((True, 4), (False, 8))  # (greedy, draws for each reply wanted)
+MAX_EXTRA_NATS = 6.5  # how much less likely than the best a shown reply may be
 PLAUSIBLE = 0.03  # `diverse` draws no span that is less likely than this share of the best
 SAME_REPLY = 0.9  # the word F1 from which two texts are all but the same
 
@@ -36,8 +37,12 @@ class TurnOptions:
     diverse: bool = False
 
     def __post_init__(self) -> None:
-        if not 0 <= self.samples <= MAX_SAMPLES or self.top < 1 or (self.seed or 0) < 0:
-            raise KgchatError(f"Give samples from 0 to {MAX_SAMPLES}, top from 1 and seed from 0.")
+        if not 0 <= self.samples <= MAX_SAMPLES:
+            raise KgchatError(f"samples is {self.samples}. Give from 0 to {MAX_SAMPLES}.")
+        if self.top < 1:
+            raise KgchatError(f"top is {self.top}. Give 1 or more.")
+        if (self.seed or 0) < 0:
+            raise KgchatError(f"seed is {self.seed}. Give 0 or more.")
 
 
 class Responder:
@@ -103,14 +108,27 @@ class Responder:
         if not count:
             return []
         prompt = self.writer.encode(context.last, knowledge)
-        passing: dict[tuple[str, ...], str] = {}  # by their words, so a comma is no difference
+        surprisal: dict[str, float] = {}
         for greedy, draws in ROUNDS:
-            for text in dict.fromkeys(self.writer.draw(prompt, draws * count, rng, greedy)):
-                if not fault(text, context.last, knowledge):
-                    passing.setdefault(tuple(words(text)), text)
-            if len(passing) >= count:
+            drawn = dict.fromkeys(self.writer.draw(prompt, draws * count, rng, greedy))
+            new = [t for t in drawn if t not in surprisal and not fault(t, context.last, knowledge)]
+            if new:
+                surprisal.update(
+                    zip(new, map(sum, self.writer.surprisals(prompt, new)), strict=True)
+                )
+            likely = _likeliest(surprisal)
+            if len(likely) >= count:
                 break
-        return _most_varied(list(passing.values()), knowledge)[:count]
+        return _most_varied(likely, knowledge)[:count]
+
+
+def _likeliest(surprisal: dict[str, float]) -> list[str]:
+    """A far-out z_r garbles grammar, which the check cannot see but the typical z_r can."""
+    by_words: dict[tuple[str, ...], str] = {}  # so that a comma is no difference
+    for text in sorted(surprisal, key=surprisal.__getitem__):
+        if surprisal[text] <= min(surprisal.values()) + MAX_EXTRA_NATS:
+            by_words.setdefault(tuple(words(text)), text)
+    return list(by_words.values())
 
 
 def _most_varied(texts: list[str], knowledge: Knowledge | None) -> list[str]:

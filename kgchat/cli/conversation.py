@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from kgchat.errors import KgchatError
 from kgchat.paths import SAMPLE_POOL
-from kgchat.progress import notice
+from kgchat.progress import notice, stderr
 
 PoolPaths = Annotated[
     list[Path] | None,
@@ -39,6 +39,8 @@ def chat(
 
     if not pool:
         notice("No --pool given: using the bundled sample, a guide to a made-up lighthouse.")
+    if stderr.is_terminal:
+        notice("Loading…")
     opened = Chat(
         pool or SAMPLE_POOL,
         checkpoint=checkpoint,
@@ -83,4 +85,5 @@ def ask(
         )
         print_turn(opened.say(message), as_json)
     else:
-        raise KgchatError("Nothing to ask, or too much. Give either a message or --batch FILE.")
+        cause = "Both a message and a batch were given" if batch else "There is nothing to ask"
+        raise KgchatError(f"{cause}. Give either a message or --batch FILE.")

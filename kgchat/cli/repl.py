@@ -67,7 +67,7 @@ def _converse(chat: Chat, as_json: bool) -> None:
         except KgchatError as error:
             notice(str(error), "red")
         except KeyboardInterrupt:
-            continue
+            notice("Cancelled. Ctrl-D leaves.")
         except EOFError:
             return
 

@@ -74,6 +74,7 @@ def _sentence(span: Span, selected: bool, styled: bool) -> Text:
         literal(span.sentence[: span.start]),
         literal(marked, "black on yellow" if selected else "underline"),
         literal(span.sentence[span.end :]),
+        style="" if selected else "dim",
     )
 
 

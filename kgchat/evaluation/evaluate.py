@@ -91,7 +91,7 @@ def _measure(responder: Responder, turns: list[LabelledTurn], seed: int) -> dict
             references.append(labelled.replies)
             outcomes["quoted"].append(turn.replies[0].quoted)
             prompt = responder.writer.encode(context.last, selected)
-            surprisals += responder.writer.surprisal(prompt, labelled.replies[0]).tolist()
+            surprisals += responder.writer.surprisals(prompt, labelled.replies[:1])[0].tolist()
     metrics = {name: 100 * fmean(values) for name, values in outcomes.items()}
     if replies:
         metrics |= {"perplexity": math.exp(fmean(surprisals)), **reply_metrics(replies, references)}

@@ -8,6 +8,7 @@ from kgchat.knowledge.words import FUNCTION_WORDS
 
 _UNDERLINE = re.compile(r"\s*[-=~]{3,}\s*\Z")
 _MARKED_HEADING = re.compile(r"#{1,6}\s+(.+)")
+_STATEMENT = re.compile(r"\b(?:is|are|was|were|has|have|must|can|will)\b")
 _FEW_WORDS = re.compile(r"[^\W\d_]+(?:[ &'’-]+[^\W\d_]+){0,5}\Z")
 
 
@@ -18,8 +19,11 @@ def text_blocks(text: str) -> list[Block]:
     for number, (line, run) in enumerate(runs):
         opens_paragraph = number == 0 or not runs[number - 1][1].strip()
         upcoming = [later for _, later in runs[number + 1 : number + 3] if later.strip()]
-        if opens_paragraph and upcoming and (title := _heading(run.strip(), upcoming[0].strip())):
+        title = _heading(run.strip(), upcoming[0].strip()) if opens_paragraph and upcoming else None
+        if title:
             headings = (title,)
+            if _may_be_a_fact(run.strip(), upcoming[0]):
+                blocks.append(Block(run, line + 1, headings))
         elif bullet := BULLET.match(run):
             depth = 1 + min(len(run) - len(run.lstrip()), 16)
             blocks.append(Block(run[bullet.end() :], line + 1, headings, depth))
@@ -29,18 +33,18 @@ def text_blocks(text: str) -> list[Block]:
 
 
 def _heading(line: str, following: str) -> str | None:
-    """A heading is no candidate, so a line that might be a fact is not taken for one."""
     if marked := _MARKED_HEADING.fullmatch(line):
         return marked[1]
     name = re.sub(r"^\d{1,2}[.)]\s+", "", line)
-    if not _FEW_WORDS.match(name) or not name[0].isupper():
+    if not _FEW_WORDS.match(name) or not name[0].isupper() or _STATEMENT.search(name):
         return None
-    if _UNDERLINE.match(following):
-        return name
-    major = [word for word in name.split() if word not in ("&", "and", "of", "the", "for")]
-    is_title = all(word[0].isupper() for word in major) or (
-        len(major) <= 2 and not FUNCTION_WORDS.intersection(major)
-    )
-    opens_body = following.endswith((".", "!", "?", ":")) or BULLET.match(following)
     starts_list = name != line and BULLET.match(following)
-    return name if is_title and opens_body and not starts_list else None
+    opens_body = following.endswith((".", "!", "?", ":")) or BULLET.match(following)
+    return name if _UNDERLINE.match(following) or (opens_body and not starts_list) else None
+
+
+def _may_be_a_fact(heading: str, following: str) -> bool:
+    """Unmarked and in sentence case, "Bring a warm coat" looks like "Getting back to normal"."""
+    major = [word for word in heading.split() if word.isalpha() and word not in FUNCTION_WORDS]
+    is_marked = heading.startswith("#") or _UNDERLINE.match(following)
+    return not is_marked and len(heading.split()) > 2 and any(word.islower() for word in major)

@@ -1,5 +1,6 @@
 """Wording replies: draw z_r from its prior, then decode."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from kgchat.models.colv.config import ColvConfig
 from kgchat.models.colv.prompt import START_TOKEN, Knowledge, PromptBuilder
 from kgchat.runtime.backbones import load_tokenizer
-from kgchat.runtime.graphs import ColvGraphs
+from kgchat.runtime.graphs import ColvGraphs, padded
 from kgchat.runtime.sampling import sample
 
 
@@ -34,7 +35,7 @@ class ReplyWriter:
     def draw(
         self, prompt: Encoded, count: int, rng: np.random.Generator, greedy: bool
     ) -> list[str]:
-        """One reply for each of `count` draws of z_r, likeliest first."""
+        """One reply for each of `count` draws of z_r."""
         noise = rng.standard_normal((count, prompt.mean.shape[1]), dtype=np.float32)
         z_r = prompt.mean + prompt.deviation * noise
         past = prompt.empty_past.repeat(count, axis=2)
@@ -50,13 +51,15 @@ class ReplyWriter:
         first_tokens = np.full(count, START_TOKEN, dtype=np.int64)
         end_token = self._prompts.end_token
         samples = sample(step, first_tokens, end_token, self._max_tokens, None if greedy else rng)
-        samples.sort(key=lambda drawn: -drawn.log_probability)
-        return list(filter(None, (self._prompts.text(drawn.tokens) for drawn in samples)))
+        return list(filter(None, map(self._prompts.text, samples)))
 
-    def surprisal(self, prompt: Encoded, reply: str) -> np.ndarray:
-        """-log P(y_t) for each token of a given reply, with z_r at its prior mean."""
-        target = self._prompts.target(reply)
-        previous = np.concatenate([[START_TOKEN], target[:-1]])[None]
-        inputs = (previous, prompt.mean, prompt.empty_past, *prompt.source)
-        (probabilities,), _ = self._graphs.decoder_step(*inputs)
-        return -np.log(probabilities[np.arange(len(target)), target] + 1e-12)
+    def surprisals(self, prompt: Encoded, replies: Sequence[str]) -> list[np.ndarray]:
+        """-log P(y_t) for each token of each given reply, with z_r at its prior mean."""
+        targets = [self._prompts.target(reply) for reply in replies]
+        previous = padded([np.concatenate([[START_TOKEN], target[:-1]]) for target in targets])
+        z_r, past = prompt.mean.repeat(len(replies), 0), prompt.empty_past.repeat(len(replies), 2)
+        probabilities, _ = self._graphs.decoder_step(previous, z_r, past, *prompt.source)
+        return [
+            -np.log(row[np.arange(len(target)), target] + 1e-12)
+            for row, target in zip(probabilities, targets, strict=True)
+        ]

@@ -9,7 +9,6 @@ import numpy as np
 from kgchat.data.dialogue import Context
 from kgchat.knowledge.index import PoolIndex
 from kgchat.knowledge.pool import Pool
-from kgchat.knowledge.words import WORD
 from kgchat.models.colv.config import ColvConfig
 from kgchat.models.colv.prompt import Knowledge
 from kgchat.models.colv.signals import PoolSignals, Signals
@@ -26,7 +25,8 @@ from kgchat.runtime.embeddings import Embeddings
 from kgchat.runtime.graphs import ColvGraphs, Graph
 
 SELECTOR_PADDING = (0, PADDING, -1, 0, 0, 0)  # for each of Shortlisted.inputs
-_COMPOUND = re.compile(rf"(?:{WORD.pattern})(?:-?(?:{WORD.pattern}))*")  # "non-refundable"
+_COMPOUND = re.compile(r"\w+(?:[-.,:/@'’]\w+)*")  # "non-refundable", "6.50", an address
+_NEGATION_BEFORE = re.compile(r"\b(?:not|no|never|cannot|\w+n['’]t) \Z", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class SpanSelector:
 
 
 def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
-    """Widen a span to the words that it touches; one that touches none becomes the sentence."""
+    """Widen a span to whole words and a "not" before them. With no word, it is the sentence."""
     touched = [
         word for word in _COMPOUND.finditer(text) if word.end() > start and word.start() < end
     ]
@@ -109,4 +109,5 @@ def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
         text[end : end + 1] == ")" and "(" in text[start:end]
     ):
         end += 1
-    return start, end
+    negation = _NEGATION_BEFORE.search(text, 0, start)
+    return negation.start() if negation else start, end

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from kgchat.errors import KgchatError, first_problem
 from kgchat.paths import home, replacing
+from kgchat.runtime.checkpoint import is_unfinished
 from kgchat.settings import Settings, read_yaml
 from kgchat.training.config import TrainingConfig
 
@@ -38,7 +39,8 @@ class RunRecord(Settings):
 def new_run_folder(out: Path | None) -> Path:
     folder = out or Path("runs", f"colv-{datetime.now():%Y%m%d-%H%M%S}")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise KgchatError(f"{folder} is in use. Add --resume to go on with it, or change --out.")
+        resume = ", or add --resume to go on with it" if is_unfinished(folder) else ""
+        raise KgchatError(f"{folder} is in use. Give --out a new folder{resume}.")
     return folder
 
 
