@@ -5,6 +5,7 @@ import pytest
 import tiny
 
 from kgchat.evaluation.metrics import DESCRIPTIONS, reply_metrics
+from kgchat.runtime.generation import ReplyWriter
 
 
 def test_metrics_match_a_count_by_hand():
@@ -26,6 +27,13 @@ def test_eval_reports_every_metric(kgchat, tiny_checkpoint, tiny_data):
     assert (report["split"], report["turns"], report["reply_turns"]) == ("test", 12, 9)
     assert list(report["metrics"]) == list(DESCRIPTIONS)
     assert report["metrics"]["accuracy"] > 50
+
+
+def test_unchecked_scores_what_the_decoder_wrote(kgchat, tiny_checkpoint, tiny_data, monkeypatch):
+    monkeypatch.setattr(ReplyWriter, "draw", lambda *_: ["Made up."])
+    command = ("eval", tiny_data, "--checkpoint", tiny_checkpoint, "--json")
+    assert json.loads(kgchat(*command).out)["metrics"]["quoted"] == 100
+    assert json.loads(kgchat(*command, "--unchecked").out)["metrics"]["quoted"] == 0
 
 
 def test_a_split_without_reply_text_reports_selection_only(kgchat, tiny_checkpoint):

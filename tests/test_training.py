@@ -5,6 +5,11 @@ from pathlib import Path
 import pytest
 import tiny
 
+from kgchat.data.dialogue import Context, LabelledTurn, Message
+from kgchat.data.evidence import locate
+from kgchat.knowledge.pool import Passage, pool_of
+from kgchat.training.corpus import GroundedTurn
+from kgchat.training.response import training_replies
 from kgchat.training.trainer import Trainer
 
 
@@ -64,6 +69,16 @@ def test_init_starts_from_a_checkpoint(kgchat, tiny_checkpoint, tiny_data):
     kgchat("train", tiny_data, "--init", tiny_checkpoint, "--out", "run", *no_training)
     weights = "model.safetensors"
     assert Path("run", weights).read_bytes() == (tiny_checkpoint / weights).read_bytes()
+
+
+def test_a_reply_can_be_cut_down_to_what_its_evidence_supports():
+    reply = "Yes! I love otters. I know that the otter eats eels, and so do I."
+    gold = Message(role="assistant", content=reply, evidence=["eels"])
+    passages = (Passage(text="The otter eats eels at dusk."),)
+    pool = pool_of(passages)
+    turn = GroundedTurn(LabelledTurn(Context(()), passages, gold), pool, locate(["eels"], pool))
+    assert [text for text, _ in training_replies(turn, False)] == [reply]
+    assert [text for text, _ in training_replies(turn, True)] == ["The otter eats eels."]
 
 
 def test_a_run_is_never_overwritten(refused, tiny_checkpoint, tiny_data):

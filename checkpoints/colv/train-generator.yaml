@@ -1,6 +1,7 @@
 # The second of the two runs in README.md, over the default preset.
 data:
   validation_turns: 150
+  supported_replies_only: true
 shortlist:
   epochs: 0
 knowledge:

@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,7 @@ class TurnOptions:
     top: int = 3
     seed: int | None = None
     diverse: bool = False
+    checked: bool = True  # off only to measure the decoder itself
 
     def __post_init__(self) -> None:
         if not 0 <= self.samples <= MAX_SAMPLES:
@@ -72,15 +74,19 @@ class Responder:
         rng = np.random.default_rng(entropy)
         status = self._status(selection)
         listed = options.top
+        write = partial(self._replies, context.last, rng, options.checked)
         if status == "unknown":
             replies = [Reply(UNKNOWN, quoted=True)]
         elif status == "chat":
-            texts = self._checked(context, None, options.samples, rng)
+            texts = write(None, options.samples)
             replies = [Reply(text, quoted=False) for text in texts] or [Reply(SMALL_TALK, True)]
         else:
             replies = []
             for z_k, count in _allot(selection, options, rng):
-                replies += self._grounded(context, selection.candidates[z_k], z_k, count, rng)
+                knowledge = selection.candidates[z_k]
+                sentence = knowledge.sentence.text
+                texts = write(knowledge, count) or [sentence]
+                replies += (Reply(text, words(text) == words(sentence), z_k) for text in texts)
                 listed = max(listed, z_k + 1)
         spans = list(map(_span, selection.candidates, selection.probabilities))
         return Turn(status, spans[:listed], replies)
@@ -91,15 +97,13 @@ class Responder:
         refused = selection.unanswerable / (1 - selection.small_talk) > self._config.abstain_above
         return "unknown" if refused or not selection.candidates else "answered"
 
-    def _grounded(
-        self, context: Context, knowledge: Knowledge, z_k: int, count: int, rng: np.random.Generator
-    ) -> list[Reply]:
-        sentence = knowledge.sentence.text
-        texts = self._checked(context, knowledge, count, rng) or [sentence]
-        return [Reply(text, words(text) == words(sentence), z_k) for text in texts]
-
-    def _checked(
-        self, context: Context, knowledge: Knowledge | None, count: int, rng: np.random.Generator
+    def _replies(
+        self,
+        message: str,
+        rng: np.random.Generator,
+        checked: bool,
+        knowledge: Knowledge | None,
+        count: int,
     ) -> list[str]:
         """Up to `count` different replies that pass the check.
 
@@ -107,11 +111,12 @@ class Responder:
         """
         if not count:
             return []
-        prompt = self.writer.encode(context.last, knowledge)
+        prompt = self.writer.encode(message, knowledge)
         surprisal: dict[str, float] = {}
         for greedy, draws in ROUNDS:
             drawn = dict.fromkeys(self.writer.draw(prompt, draws * count, rng, greedy))
-            new = [t for t in drawn if t not in surprisal and not fault(t, context.last, knowledge)]
+            new = [text for text in drawn if text not in surprisal]
+            new = [text for text in new if not (checked and fault(text, message, knowledge))]
             if new:
                 surprisal.update(
                     zip(new, map(sum, self.writer.surprisals(prompt, new)), strict=True)

@@ -65,16 +65,22 @@ def evaluate(
     ] = None,
     limit: Annotated[int | None, Option(min=1, help="Score a fixed sample of N turns.")] = None,
     seed: Annotated[int, Option(min=0, help="Seeds the replies.")] = 0,
+    unchecked: Annotated[
+        bool, Option("--unchecked", help="Score the decoder without the reply check.")
+    ] = False,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Measure selection and replies on a labelled split.
 
     Example: kgchat eval --split unseen
     """
+    from kgchat.chat.responder import TurnOptions
     from kgchat.cli.views import print_report
     from kgchat.evaluation.evaluate import evaluate
 
-    report = evaluate(dataset, split, checkpoint, limit, seed)
+    report = evaluate(
+        dataset, split, checkpoint, limit, TurnOptions(seed=seed, checked=not unchecked)
+    )
     if as_json:
         print(report.to_json())
     else:

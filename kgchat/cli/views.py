@@ -27,7 +27,9 @@ def print_turn(turn: Turn, as_json: bool, asked: str | None = None) -> None:
     if asked:
         console.print(literal(f"> {asked}"))
     styled = console.is_terminal and not console.no_color
-    console.print(turn_view(turn, styled), width=min(console.width, MAX_WIDTH))
+    with console.capture() as view:
+        console.print(turn_view(turn, styled), width=min(console.width, MAX_WIDTH))
+    print("\n".join(line.rstrip() for line in view.get().splitlines()), flush=True)
 
 
 def turn_view(turn: Turn, styled: bool = True) -> RenderableType:

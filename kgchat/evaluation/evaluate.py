@@ -5,7 +5,7 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
@@ -41,7 +41,11 @@ class Report:
 
 
 def evaluate(
-    name: str | None, split: str | None, checkpoint: Path | None, limit: int | None, seed: int
+    name: str | None,
+    split: str | None,
+    checkpoint: Path | None,
+    limit: int | None,
+    options: TurnOptions,
 ) -> Report:
     run = last_run()
     run = run if run and (run / WEIGHTS_FILE).exists() else None
@@ -61,7 +65,7 @@ def evaluate(
         )
     if limit and limit < len(turns):
         turns = [turns[i] for i in sorted(random.Random(0).sample(range(len(turns)), limit))]
-    metrics = _measure(Responder(folder), turns, seed)
+    metrics = _measure(Responder(folder), turns, options)
     reply_turns = sum(bool(turn.replies) for turn in turns)
     return Report(
         data_set.name, split, data_set.official, str(folder), len(turns), reply_turns, metrics
@@ -75,14 +79,16 @@ def _data_set(name: str | None, split: str | None, run: Path | None) -> DataSet:
     return next((data_set for data_set in trained_on if split in data_set.splits), trained_on[0])
 
 
-def _measure(responder: Responder, turns: list[LabelledTurn], seed: int) -> dict[str, float]:
+def _measure(
+    responder: Responder, turns: list[LabelledTurn], options: TurnOptions
+) -> dict[str, float]:
     outcomes: dict[str, list[bool]] = defaultdict(list)
     replies, references, surprisals = [], [], []
     for labelled in with_bar(turns, "Evaluating"):
         context, pool = labelled.context, pool_of(labelled.passages)
         selection = responder.selector(context, pool)
-        options = TurnOptions(seed=seed) if labelled.replies else TurnOptions(samples=0)
-        turn = responder.word(context, selection, options)
+        samples = options.samples if labelled.replies else 0
+        turn = responder.word(context, selection, replace(options, samples=samples))
         selected = None if turn.status == "chat" else next(iter(selection.candidates), None)
         for name, outcome in _selection_outcomes(labelled, pool, turn.status, selected):
             outcomes[name].append(outcome)

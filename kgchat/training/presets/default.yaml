@@ -17,7 +17,7 @@ model:
 data:
   max_dialogues: {}  # by data set name, e.g. {squad: 1000}
   validation_turns: 100  # of each data set
-  supported_replies_only: true  # learn only the sentences of a reply that its evidence supports
+  supported_replies_only: false  # true: learn only the part of a reply that passes the reply check
 
 # The stages run in this order; one with 0 epochs is skipped. `mix` multiplies the epochs of single
 # data sets, e.g. {squad: 0.2}.
