@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from kgchat.chat.check import fault
+from kgchat.chat.replies import best_replies
 from kgchat.chat.turn import Reply, Span, Status, Turn
 from kgchat.data.dialogue import Context
 from kgchat.errors import KgchatError
 from kgchat.knowledge.pool import Pool
-from kgchat.knowledge.words import word_f1, words
+from kgchat.knowledge.words import words
 from kgchat.models.colv.prompt import Knowledge
 from kgchat.paths import SHIPPED_COLV
 from kgchat.progress import notice
@@ -24,10 +24,7 @@ from kgchat.runtime.selection import Selection, SpanSelector
 UNKNOWN = "I don't know."
 SMALL_TALK = "I can answer questions about your documents."
 MAX_SAMPLES = 20
-ROUNDS = ((True, 4), (False, 8))  # (greedy, draws for each reply wanted)
-MAX_EXTRA_NATS = 6.5  # how much less likely than the best a shown reply may be
 PLAUSIBLE = 0.03  # `diverse` draws no span that is less likely than this share of the best
-SAME_REPLY = 0.9  # the word F1 from which two texts are all but the same
 
 
 @dataclass(frozen=True)
@@ -74,7 +71,7 @@ class Responder:
         rng = np.random.default_rng(entropy)
         status = self._status(selection)
         listed = options.top
-        write = partial(self._replies, context.last, rng, options.checked)
+        write = partial(best_replies, self.writer, context.last, rng, options.checked)
         if status == "unknown":
             replies = [Reply(UNKNOWN, quoted=True)]
         elif status == "chat":
@@ -96,54 +93,6 @@ class Responder:
             return "chat"
         refused = selection.unanswerable / (1 - selection.small_talk) > self._config.abstain_above
         return "unknown" if refused or not selection.candidates else "answered"
-
-    def _replies(
-        self,
-        message: str,
-        rng: np.random.Generator,
-        checked: bool,
-        knowledge: Knowledge | None,
-        count: int,
-    ) -> list[str]:
-        """Up to `count` different replies that pass the check.
-
-        z_r alone varies the first round. If that gives too few, a larger one samples tokens too.
-        """
-        if not count:
-            return []
-        prompt = self.writer.encode(message, knowledge)
-        surprisal: dict[str, float] = {}
-        for greedy, draws in ROUNDS:
-            drawn = dict.fromkeys(self.writer.draw(prompt, draws * count, rng, greedy))
-            new = [text for text in drawn if text not in surprisal]
-            new = [text for text in new if not (checked and fault(text, message, knowledge))]
-            if new:
-                surprisal.update(
-                    zip(new, map(sum, self.writer.surprisals(prompt, new)), strict=True)
-                )
-            likely = _likeliest(surprisal)
-            if len(likely) >= count:
-                break
-        return _most_varied(likely, knowledge)[:count]
-
-
-def _likeliest(surprisal: dict[str, float]) -> list[str]:
-    """A far-out z_r garbles grammar, which the check cannot see but the typical z_r can."""
-    by_words: dict[tuple[str, ...], str] = {}  # so that a comma is no difference
-    for text in sorted(surprisal, key=surprisal.__getitem__):
-        if surprisal[text] <= min(surprisal.values()) + MAX_EXTRA_NATS:
-            by_words.setdefault(tuple(words(text)), text)
-    return list(by_words.values())
-
-
-def _most_varied(texts: list[str], knowledge: Knowledge | None) -> list[str]:
-    """A reply that all but repeats the sentence or a likelier reply goes to the end."""
-    sentence = knowledge.sentence.text if knowledge else ""
-    fresh: list[str] = []
-    for text in texts:
-        if all(word_f1(text, other) < SAME_REPLY for other in (sentence, *fresh)):
-            fresh.append(text)
-    return fresh + [text for text in texts if text not in fresh]
 
 
 def _allot(
