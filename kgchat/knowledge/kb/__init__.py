@@ -1,0 +1,1 @@
+"""Knowledge bases: their files, the graph, and finding its nodes in text."""
