@@ -1,0 +1,177 @@
+"""Delimited text: a table with a header, or triples."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice, zip_longest
+
+from kgchat.errors import KgchatError
+from kgchat.knowledge.kb import headers
+from kgchat.knowledge.kb.cells import clean, is_number, text_of
+from kgchat.knowledge.kb.shapes import Contents
+from kgchat.knowledge.kb.triples import add_triples, are_triples
+
+Row = tuple[int, list[str]]  # its first line, and its cells
+_SAMPLE_CHARACTERS = 200_000
+_SAMPLE_ROWS = 200
+_EXCEL_HINT = re.compile(r"\Asep=.(?=\n)")
+_YEAR = re.compile(r"(19|20)\d\d")
+
+
+def add_delimited(text: str, suffix: str, name: str, source: str, contents: Contents) -> None:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    text = _EXCEL_HINT.sub("", text)
+    samples = {mark: _sample(text, mark) for mark in ("\t|;," if suffix != ".csv" else "\t;,|")}
+    delimiter = max(samples, key=lambda mark: _fit(samples[mark], mark, suffix))
+    sample = samples[delimiter]
+    width = _width(sample)
+    if width < 2:
+        raise KgchatError(
+            f"{source}, line {sample[0][0] if sample else 1}: only one column. Separate columns "
+            "with tabs, commas or |, or give a document with --pool."
+        )
+    line, header = next((row for row in sample if _is_header(row[1], width)), sample[0])
+    if not headers.triple_columns(header):
+        full = [cells[:3] for _, cells in sample if _length(cells) == 3]
+        plain = suffix == ".txt" and delimiter in "\t|"
+        if are_triples(full, plain) if width == 3 else plain and not _has_name(header):
+            add_triples(text, delimiter, source, contents)
+            return
+        _require_header(header, f"{source}, line {line}")
+    rows = [row for row in _all_rows(text, delimiter, source) if row[0] > line]
+    contents.add(_records(header, rows, source, contents.dropped), name, source)
+
+
+def _rows(text: str, delimiter: str, strict: bool, quoted: bool = True) -> Iterator[Row]:
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=strict,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
+    line = 1
+    try:
+        for cells in reader:
+            if any(cells := [clean(cell) for cell in cells]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise csv.Error(line) from None
+
+
+def _all_rows(text: str, delimiter: str, source: str) -> list[Row]:
+    try:
+        return list(_rows(text, delimiter, strict=True))
+    except csv.Error as error:
+        if delimiter in "\t|":  # where quotes are often just part of the text
+            return list(_rows(text, delimiter, strict=False, quoted=False))
+        raise KgchatError(
+            f"{source}, line {error}: a quote is not closed where its cell ends. "
+            'Close it, and write a quote inside a cell as "".'
+        ) from None
+
+
+def _sample(text: str, delimiter: str) -> list[Row]:
+    end = text.find("\n", _SAMPLE_CHARACTERS)
+    start = text[:end] if end > 0 else text
+    with suppress(csv.Error):
+        return list(islice(_rows(start, delimiter, strict=True), _SAMPLE_ROWS))
+    return list(islice(_rows(start, delimiter, False, delimiter in ",;"), _SAMPLE_ROWS))
+
+
+def _length(cells: list[str]) -> int:
+    return max((index + 1 for index, cell in enumerate(cells) if cell), default=0)
+
+
+def _width(sample: list[Row]) -> int:
+    """The usual length of a row that has columns at all."""
+    lengths = Counter(length for _, cells in sample if (length := _length(cells)) > 1)
+    return lengths.most_common(1)[0][0] if lengths else 1
+
+
+def _fit(sample: list[Row], delimiter: str, suffix: str) -> tuple[bool, float]:
+    """A delimiter fits if it finds a known header, and then if it cuts the rows evenly."""
+    cut = [cells for _, cells in sample if len(cells) > 1]
+    if not cut:
+        return False, 0
+    known = any(_has_name(cells) or headers.triple_columns(cells) for cells in cut[:3])
+    evenness = Counter(map(len, cut)).most_common(1)[0][1] / len(sample)
+    if suffix != ".csv" and delimiter in ",;" and not known:
+        return False, 0 if suffix == ".txt" else evenness / 2
+    return known, evenness
+
+
+def _has_name(cells: list[str]) -> bool:
+    return any(
+        headers.is_name(cell) or headers.squeezed(cell) in headers.IDS for cell in cells
+    ) or any(headers.is_name_like(cell) and len(headers.spelled(cell)) < 3 for cell in cells[:1])
+
+
+def _is_header(cells: list[str], width: int) -> bool:
+    """Titles and notes above the header fill fewer cells than the rows below it."""
+    filled = sum(map(bool, cells))
+    if _length(cells) >= width and filled > 1:
+        return True
+    return 2 * filled > width and (_has_name(cells) or len(cells) >= width)
+
+
+def _require_header(header: list[str], place: str) -> None:
+    numbers = [cell for cell in header if is_number(cell)]
+    by_year = len(numbers) > 1 and all(map(_YEAR.fullmatch, numbers))
+    if numbers and not by_year and not _has_name(header):
+        raise KgchatError(
+            f"{place}: {numbers[0]!r} looks like a value, not a column's name. Add a header line."
+        )
+
+
+def _records(
+    header: list[str], rows: list[Row], source: str, dropped: Counter[str]
+) -> list[dict[str, object]]:
+    rows = [row for row in rows if row[1] != header]  # joined exports repeat it
+    _refuse_ragged(header, rows, source)
+    if (
+        not header[0]
+        and not _has_name(header)
+        and any(c[0] and not is_number(c[0]) for _, c in rows)
+    ):
+        header = ["name", *header[1:]]  # row labels under an empty corner
+    repeated = {column for column, count in Counter(header).items() if count > 1}
+    records = []
+    for _, cells in rows:
+        lists: dict[str, list[str]] = {}
+        record: dict[str, object] = {}
+        for column, cell in zip_longest(header, cells, fillvalue=""):
+            if not column:
+                dropped.update(["fields with no column name"] if cell else [])
+            elif column in repeated:
+                record[column] = lists[column] = [*lists.get(column, []), cell]
+            else:
+                record[column] = cell
+        records.append(record)
+    return records
+
+
+def _refuse_ragged(header: list[str], rows: list[Row], source: str) -> None:
+    """A row may leave off its last cells, unless that puts text under a column of numbers."""
+    width = _length(header)
+    full = [cells for _, cells in rows[:_SAMPLE_ROWS] if len(cells) >= width]
+    numeric = [
+        index
+        for index in range(1, width)
+        if (values := [cells[index] for cells in full if text_of(cells[index])])
+        and all(map(is_number, values))
+    ]
+    for line, cells in rows:
+        shifted = len(cells) < width and any(
+            index < len(cells) and text_of(cells[index]) and not is_number(cells[index])
+            for index in numeric
+        )
+        if shifted or (len(cells) > width and _length(cells) > width):
+            raise KgchatError(
+                f"{source}, line {line}: {len(cells)} cells under a header of {width}. "
+                "Give each column one cell, and put quotes around a value that holds the separator."
+            )
