@@ -10,11 +10,14 @@ _NUMBER = re.compile(r"[-+−$€£¥]?\s?\.?\d[\d.,'\s]*[%€]?")
 _CODE = re.compile(r"[A-Z]{1,3}|(?=\D*\d)[!-~]+")
 
 
+def normalised(text: str) -> str:
+    # A JSON escape can spell half a surrogate pair, which no terminal can print.
+    printable = text.encode(errors="replace").decode()
+    return unicodedata.normalize("NFC", printable).replace("\N{NO-BREAK SPACE}", " ")
+
+
 def clean(text: str) -> str:
-    if not text.isascii():
-        # A JSON escape can spell half a surrogate pair, which no terminal can print.
-        text = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
-    return text.strip()
+    return (text if text.isascii() else normalised(text)).strip()
 
 
 def text_of(value: object) -> str:

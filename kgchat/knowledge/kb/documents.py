@@ -11,7 +11,11 @@ from kgchat.errors import KgchatError
 
 MAX_DEPTH = 40
 _MAX_ALIASED_VALUES = 200_000  # beyond ten for each character of the file
-_YAML_WORDS = {"~": None, "true": True, "True": True, "false": False, "False": False}
+_YAML_WORDS = {
+    "~": None,
+    **dict.fromkeys(["true", "True", "TRUE"], True),
+    **dict.fromkeys(["false", "False", "FALSE"], False),
+}
 _YAML_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -51,6 +55,8 @@ def parse_json(text: str, source: str) -> object:
 
 
 def parse_json_lines(text: str, source: str) -> object:
+    if text.startswith(("[\n", "[{")):  # a whole array, under the wrong suffix
+        return _decoded(text, source, 1)
     lines = enumerate(text.split("\n"), 1)
     return [_decoded(line, source, number) for number, line in lines if line.strip()]
 

@@ -1,5 +1,6 @@
 """Users' knowledge-base files as one graph."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -63,8 +64,7 @@ def summary(graph: Graph) -> str:
 def _counted(count: int, plural: str) -> str:
     if count != 1:
         return f"{count:,} {plural}"
-    noun, with_, rest = plural.partition(" with ")
-    return f"1 {noun.replace('ties', 'ty').removesuffix('s')}{with_}{rest}"
+    return "1 " + re.sub(r"s\b", "", plural.replace("entities", "entity"), count=1)
 
 
 def _located(path: Path) -> Path:

@@ -12,8 +12,8 @@ def _set(words: str) -> frozenset[str]:
 IDS = _set("id uuid guid 编号")
 NAMES = _set("name fullname displayname nom nombre nome naam 名称 名字 姓名")
 TITLES = _set("title label titel titre título 片名 标题 书名 歌名 品名 电影名")
-FIRST_NAMES = _set("firstname givenname forename")
-LAST_NAMES = _set("lastname familyname surname")
+FIRST_NAMES = _set("firstname givenname forename namefirst")
+LAST_NAMES = _set("lastname familyname surname namelast")
 # Columns that point at a record of the same kind.
 PEERS = _set(
     """manager boss supervisor mentor reportsto parent child father mother spouse partner sibling
@@ -30,7 +30,7 @@ PEOPLE = _set("person celebrity user staff employee member crew contact 人物")
 CATEGORIES = _set("genre tag keyword category type kind language colour color 类型 标签 语言")
 PLACES = _set(
     """address street city town location place birthplace hometown headquarter hq office venue
-    origin born died birth based made residence capital region site 地址 出生地 地点"""
+    origin born died birth based made residence premise capital region site 地址 出生地 地点"""
 )
 PROSE = _set(
     """note description desc summary plot synopsis overview comment review bio biography abstract
@@ -78,10 +78,8 @@ def topic(header: str) -> str:
     """The word that says what a column holds: "manager" in "line_manager_id", not "manager_pay"."""
     found = words(header)
     while len(found) > 1 and found[-1] in ("id", "uuid", "name", "code", "of", "by", "on", "with"):
-        if "".join(found) == "partof":
-            break
         found = found[:-1]
-    whole = "".join(spelled(header)[: len(found)])
+    whole = squeezed(header).removesuffix("id")  # "reports to", "see also"
     return whole if whole in PEERS else found[-1]
 
 

@@ -17,10 +17,14 @@ class Identity:
 
 
 def identify(
-    columns: dict[str, list[str]], keys: list[str], table: str, others: Collection[str]
+    columns: dict[str, list[str]], keys: list[str], table: str, topics: Collection[str]
 ) -> Identity:
-    """`columns` holds the single values of each column, and `others` the other tables' topics."""
-    foreign = [c for c in columns if headers.is_reference(c) and headers.topic(c) in others]
+    """`columns` holds the single values of each column, and `topics` those of all tables."""
+    foreign = [
+        column
+        for column in filter(headers.is_reference, columns)
+        if headers.topic(column) in topics and headers.topic(column) != headers.topic(table)
+    ]
     id_column = _id_column(columns, table, foreign)
     rest = {column: values for column, values in columns.items() if column != id_column}
     if names := _name_columns(rest, table):
@@ -32,6 +36,7 @@ def identify(
         return Identity("", [], foreign[0])
     texts = [column for column, values in rest.items() if _could_name(column, values)]
     unique = [column for column in texts if _is_mostly_unique(rest[column])]
+    unique.sort(key=lambda column: all(map(is_code, rest[column])))  # "Lamp" before "A-1"
     if unique or ids:
         return Identity(id_column, [(column,) for column in unique[:1]])
     if foreign:
@@ -64,7 +69,7 @@ def _name_columns(columns: dict[str, list[str]], table: str) -> list[tuple[str, 
     names: list[tuple[str, ...]] = [(column,) for column in called(headers.NAMES)]
     if first and last:
         names.append((first[0], *called(["middlename"]), last[0]))
-    titles = [(column,) for column in called(headers.TITLES)]
+    titles: list[tuple[str, ...]] = [(column,) for column in called(headers.TITLES)]
     if names:
         return names + titles
     # "Title" names a film beside "Studio Name", but is a job after "Employee Name".
@@ -76,7 +81,11 @@ def _name_columns(columns: dict[str, list[str]], table: str) -> list[tuple[str, 
         or headers.words(column) == (*own, "name")
         or (headers.words(column) == own and _could_name(column, values))
         or (headers.is_name_like(column) and _is_mostly_unique(values))
-    ] or [column for column in columns if headers.is_name_like(column)][:1] * (len(columns) < 3)
+    ] or [
+        column  # "name_en", or {"name": {"common": ...}}
+        for column, values in columns.items()
+        if headers.is_name(headers.spelled(column)[0]) and _could_name(column, values)
+    ]
     return [(column,) for column in likely[:1]] + titles
 
 

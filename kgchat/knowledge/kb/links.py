@@ -6,8 +6,9 @@ its header, and by how many of its values one table accounts for.
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 from kgchat.knowledge.kb import headers
 from kgchat.knowledge.kb.cells import is_code, is_number
@@ -49,8 +50,9 @@ class Targets:
                 self.names.setdefault(name, {}).setdefault(table, set()).add(record.node)
                 # A key such as "Drama" is a name, and must meet the stricter test for names.
                 if record.id and (record.id.casefold() != name or is_code(record.id)):
-                    self.ids.setdefault(record.id, {}).setdefault(table, set()).add(record.node)
-                    self._shapes.setdefault(_shape(record.id), {})[table] = None
+                    id = _as_id(record.id)
+                    self.ids.setdefault(id, {}).setdefault(table, set()).add(record.node)
+                    self._shapes.setdefault(_shape(id), {})[table] = None
 
     def link(self, column: Column) -> Link | None:
         if table := self._table_by_id(column):
@@ -62,11 +64,12 @@ class Targets:
     def resolve(self, link: Link, subject: int, value: str) -> int | str | None:
         """A record's node, the value itself, or nothing for an id that leads to no one record."""
         if link.by_id:
-            holders = self.ids.get(value, {})
-            nodes = holders.get(link.table) or (() if _is_small(value) else _union(holders))
+            id = _as_id(value)
+            holders = self.ids.get(id, {})
+            nodes = holders.get(link.table) or (() if _is_small(id) else _union(holders))
             if len(nodes) == 1:
                 return next(iter(nodes))
-            if nodes or link.table in self._shapes.get(_shape(value), ()):
+            if nodes or link.table in self._shapes.get(_shape(id), ()):
                 return None
         holders = self.names.get(value.casefold(), {})
         nodes = holders.get(link.table, ())
@@ -82,19 +85,21 @@ class Targets:
         if not self.ids:
             return None
         header, topic = column.header, headers.topic(column.header)
-        values = {value for _, value in column.values}
-        hits = Counter(table for value in values for table in self.ids.get(value, ()))
+        values = list(dict.fromkeys(_as_id(value) for _, value in column.values))
+        hits = Counter(table for value in values for table in _some(self.ids.get(value, ())))
         worded = topic in headers.PEERS or topic in headers.ROLES
         # Ids that all dangle still show by their form which table they were meant for.
-        for shape in dict.fromkeys(map(_shape, sorted(values)[:20])):
-            for table in self._shapes.get(shape, ()):
-                if _is_called(table, header) or (worded and shape != "0" and "0" in shape):
-                    hits.setdefault(table, 0)
+        for shape in dict.fromkeys(map(_shape, values[:20])):
+            for meant in _some(self._shapes.get(shape, ())):
+                if _is_called(meant, header) or (worded and shape != "0" and "0" in shape):
+                    hits.setdefault(meant, 0)
         table = _best(hits, column)
         if table is None:
             return None
         found = [value for value in values if table in self.ids.get(value, ())]
         called = _is_called(table, header)
+        if topic in headers.CATEGORIES and table is column.table and not called:
+            return None
         most = 2 * sum(value in self.ids for value in values) >= len(values)
         if not all(map(_is_small, found or values)):
             round_sums = all(is_number(value) and value.endswith("000") for value in found)
@@ -114,7 +119,8 @@ class Targets:
         if table is column.table:
             # Record 1 with "store_id" 1 is not its own store.
             own = any(
-                node in self.ids.get(value, {}).get(table, ()) for node, value in column.values
+                node in self.ids.get(_as_id(value), {}).get(table, ())
+                for node, value in column.values
             )
             return reference and most and not own
         rivals = [
@@ -125,8 +131,8 @@ class Targets:
         return len(rivals) == 1 and (topic in headers.ROLES or (reference and most))
 
     def _table_by_name(self, column: Column) -> Table | None:
-        values = {value.casefold() for _, value in column.values if not is_number(value)}
-        hits = Counter(table for value in values for table in self.names.get(value, ()))
+        values = dict.fromkeys(text.casefold() for _, text in column.values if not is_number(text))
+        hits = Counter(table for value in values for table in _some(self.names.get(value, ())))
         table = _best(hits, column)
         if table is None:
             return None
@@ -146,6 +152,11 @@ class Targets:
             }
             return table if len(others) >= max(3, 0.8 * len(values)) else None
         return table if hits[table] >= 0.6 * len(values) else None
+
+
+def _some(tables: Iterable[Table]) -> Iterable[Table]:
+    """A file of thousands of tiny tables must not take quadratic time."""
+    return islice(tables, 100)
 
 
 def _best(hits: Counter[Table], column: Column) -> Table | None:
@@ -169,6 +180,11 @@ def _is_called(table: Table, header: str) -> bool:
     return bool(table.name) and headers.topic(table.name) == headers.topic(header)
 
 
+def _as_id(value: str) -> str:
+    """Data frames write the id 7 as 7.0 in a column that has gaps."""
+    return value[:-2] if value.endswith(".0") and value[:-2].isdigit() else value
+
+
 def _is_small(value: str) -> bool:
     return len(value) < _LONG_ID and is_number(value)
 
@@ -179,5 +195,5 @@ def _shape(id: str) -> str:
 
 
 def _union(holders: dict[Table, set[int]]) -> Collection[int]:
-    sets = list(holders.values())
-    return sets[0] if len(sets) == 1 else set[int]().union(*sets)
+    """Enough of the nodes to tell none, one and several apart."""
+    return {node for table in _some(holders) for node in islice(holders[table], 2)}

@@ -39,7 +39,7 @@ _HAN = re.compile(r"[\u3040-\u9fff]")
 def split_column(column: str, cells: Collection[str]) -> dict[str, list[str]]:
     """The values of each cell that holds several."""
     topic = headers.topic(column)
-    if topic in headers.PROSE or topic in ("address", "地址"):
+    if topic in headers.PROSE or topic in ("address", "地址", "coordinate"):
         return {}
     if not any(map(_ANY_MARK.search, cells)):
         return {}
@@ -48,7 +48,8 @@ def split_column(column: str, cells: Collection[str]) -> dict[str, list[str]]:
     if marked and _mostly(marked, _are_items):
         parts = {cell: _cut(_MARK, cell) for cell in cells}
     # Whoever joins with ";" does so to keep the commas, unless it is a slip in a long column.
-    if 10 * len(marked) <= sum("," in cell or "，" in cell for cell in cells):
+    commas = sum("," in cell or "，" in cell for cell in cells)
+    if 10 * len(marked) <= commas or any("、" in cell for cell in cells):
         comma = re.compile(",") if headers.spelled(column)[-1] == "ids" else _COMMA
         if _is_comma_list(column, [_cut(comma, cell) for cell in cells]):
             parts = _recut(parts, lambda part: _cut(comma, part))
@@ -87,7 +88,7 @@ def _is_comma_list(column: str, cells: list[list[str]]) -> bool:
     )
     recurs = 2 * moving >= len(joined)
     if not headers.PLACES.isdisjoint(headers.words(column)):
-        return plural and (recurs or longest > 2)
+        return plural and (recurs or longest > (2 if topic in ("city", "town") else 3))
     full_names = _mostly(joined, lambda parts: all(map(_is_full_name, parts)))
     if topic in headers.ROLES:
         return full_names or recurs or longest > 2 or topic in ("cast", "starring")

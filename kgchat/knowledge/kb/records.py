@@ -44,7 +44,7 @@ def read_records(found: list[Rows], builder: GraphBuilder) -> list[Table]:
             record.fields = list(reader.fields(row, "", table, False, number, 0))
     topics = {headers.topic(table.name) for table in reader.tables}
     for table in reader.tables:
-        reader.name(table, topics - {headers.topic(table.name)})
+        reader.name(table, topics)
     # Named records first: a row that has only an id may add to one of them.
     for named in (True, False):
         for table in reader.tables:
@@ -87,14 +87,14 @@ class _Reader:
                 path = f"{column} {clean(str(key))}".strip()
                 yield from self.fields(inner, path, table, listed, number, depth + 1)
 
-    def name(self, table: Table, others: set[str]) -> None:
+    def name(self, table: Table, topics: set[str]) -> None:
         columns: dict[str, list[str]] = {}
         for record in table.records:
             for column, value, listed in record.fields:
                 if isinstance(value, str) and (not listed or headers.is_name(column)):
                     columns.setdefault(column, []).append(value)
         keys = [record.id for record in table.records if record.id]
-        identity = identify(columns, keys, table.name, others)
+        identity = identify(columns, keys, table.name, topics)
         table.owner = identity.owner
         header = identity.names[0] if identity.names else ()
         self.builder.nouns += filter(None, [table.name, *header])

@@ -57,7 +57,11 @@ class Contents:
             self._add_keyed(content, name, source)
 
     def _add_keyed(self, content: dict[Any, Any], name: str, source: str) -> None:
-        rows = [(text_of(key), row) for key, row in content.items() if isinstance(row, dict)]
+        rows = [
+            (text_of(key), row)
+            for key, row in content.items()
+            if isinstance(row, dict) and str(key).strip("_$") not in ("meta", "metadata")
+        ]
         self.tables.append(Rows(name, source, rows))
 
     def _add_list(self, items: list[Any], name: str, source: str) -> None:
@@ -149,6 +153,4 @@ def _tables_in(content: dict[Any, Any]) -> dict[Any, Any]:
 
 
 def _wraps(key: object, value: dict[Any, Any]) -> bool:
-    if headers.topic(str(key)) in _ENVELOPES:
-        return any(isinstance(inner, dict) or _is_listed(inner) for inner in value.values())
-    return all(map(_is_listed, value.values()))
+    return headers.topic(str(key)) in _ENVELOPES or all(map(_is_listed, value.values()))

@@ -18,6 +18,7 @@ Row = tuple[int, list[str]]  # its first line, and its cells
 _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_ROWS = 200
 _EXCEL_HINT = re.compile(r"\Asep=.(?=\n)")
+_TOTAL = re.compile(r"(grand )?totals?:?|合计|总计", re.IGNORECASE)
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
@@ -31,13 +32,11 @@ def add_delimited(text: str, suffix: str, name: str, source: str, contents: Cont
     if width < 2:
         raise KgchatError(
             f"{source}, line {sample[0][0] if sample else 1}: only one column. Separate columns "
-            "with tabs, commas or |, or give a document with --pool."
+            "with tabs or |, or with commas in a .csv file, or give a document with --pool."
         )
-    line, header = next((row for row in sample if _is_header(row[1], width)), sample[0])
+    line, header = _header(sample, width)
     if not headers.triple_columns(header):
-        full = [cells[:3] for _, cells in sample if _length(cells) == 3]
-        plain = suffix == ".txt" and delimiter in "\t|"
-        if are_triples(full, plain) if width == 3 else plain and not _has_name(header):
+        if _holds_triples(sample, header, suffix == ".txt" and delimiter in "\t|"):
             add_triples(text, delimiter, source, contents)
             return
         _require_header(header, f"{source}, line {line}")
@@ -111,10 +110,27 @@ def _has_name(cells: list[str]) -> bool:
     ) or any(headers.is_name_like(cell) and len(headers.spelled(cell)) < 3 for cell in cells[:1])
 
 
+def _holds_triples(sample: list[Row], header: list[str], plain: bool) -> bool:
+    """`plain` text is taken for triples unless it is clearly a table."""
+    full = [cells[:3] for _, cells in sample if _length(cells) == 3]
+    mostly_three = 2 * sum(len(cells) == 3 for _, cells in sample) > len(sample)
+    if _length(header) == 3 or (full and mostly_three and not _has_name(header)):
+        return are_triples(full, plain)
+    return plain and not _has_name(header)
+
+
+def _header(sample: list[Row], width: int) -> Row:
+    first, *rest = [row for row in sample if _is_header(row[1], width)] or sample
+    # A title can hold as many commas as the header. Then only the gap below it gives it away.
+    if rest and rest[0][0] > first[0] + 1 and _has_name(rest[0][1]) and not _has_name(first[1]):
+        return rest[0]
+    return first
+
+
 def _is_header(cells: list[str], width: int) -> bool:
     """Titles and notes above the header fill fewer cells than the rows below it."""
     filled = sum(map(bool, cells))
-    if _length(cells) >= width and filled > 1:
+    if _length(cells) >= width and filled > min(1, width - 2):
         return True
     return 2 * filled > width and (_has_name(cells) or len(cells) >= width)
 
@@ -132,6 +148,9 @@ def _records(
     header: list[str], rows: list[Row], source: str, dropped: Counter[str]
 ) -> list[dict[str, object]]:
     rows = [row for row in rows if row[1] != header]  # joined exports repeat it
+    if len(rows) > 2 and _is_total(rows[-1][1]):
+        dropped["rows of totals"] += 1
+        rows.pop()
     _refuse_ragged(header, rows, source)
     if (
         not header[0]
@@ -153,6 +172,12 @@ def _records(
                 record[column] = cell
         records.append(record)
     return records
+
+
+def _is_total(cells: list[str]) -> bool:
+    """Beside its label a row of totals has only numbers, unlike the oil company of that name."""
+    label, *rest = filter(None, cells)
+    return _TOTAL.fullmatch(label) is not None and all(map(is_number, rest))
 
 
 def _refuse_ragged(header: list[str], rows: list[Row], source: str) -> None:

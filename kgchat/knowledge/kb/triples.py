@@ -2,15 +2,14 @@
 
 import csv
 import re
-import unicodedata
 from collections.abc import Sequence
 
 from kgchat.errors import KgchatError
 from kgchat.knowledge.kb import headers
-from kgchat.knowledge.kb.cells import BLANKS, EMPTY_FIELDS, is_number
+from kgchat.knowledge.kb.cells import BLANKS, EMPTY_FIELDS, is_number, normalised
 from kgchat.knowledge.kb.shapes import Contents
 
-_RELATION = re.compile(r"[a-z]\w*_\w+|[a-z]+[A-Z]\w+|\S*[/:]\S+")
+_RELATION = re.compile(r"[a-z]+_[a-z_]+|[a-z]{2,}[A-Z]\w+|[a-z]+:[a-zA-Z]+|/\S+")
 
 
 def are_triples(rows: Sequence[list[str]], by_default: bool) -> bool:
@@ -25,7 +24,7 @@ def are_triples(rows: Sequence[list[str]], by_default: bool) -> bool:
         return True
     if any(map(headers.is_name_like, first)):
         return False
-    if any(map(is_number, first)) or any(map(_RELATION.fullmatch, middles)):
+    if any(map(is_number, first)) or (rest and all(map(_is_relation, middles))):
         return True
     if rest and all(middle.islower() != first[1].islower() for middle in middles):
         return False
@@ -33,8 +32,13 @@ def are_triples(rows: Sequence[list[str]], by_default: bool) -> bool:
     return by_default or (first[1].islower() and not first[0].islower())
 
 
+def _is_relation(cell: str) -> bool:
+    known = headers.ROLES | headers.PEERS | headers.PLACES | headers.CATEGORIES
+    return headers.topic(cell) in known or _RELATION.fullmatch(cell) is not None
+
+
 def add_triples(text: str, delimiter: str, source: str, contents: Contents) -> None:
-    lines = unicodedata.normalize("NFC", text).split("\n")
+    lines = normalised(text).split("\n")
     for number, line in enumerate(lines, 1):
         cells = line.split(delimiter)
         if len(cells) != 3 or '"' in line:
