@@ -5,12 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from kgchat.data.dialogue import Dialogue, read_dialogues
+from pydantic import BaseModel
+
+from kgchat.data.dialogue import Dialogue, read_dialogues, read_lines
 from kgchat.errors import KgchatError
 from kgchat.settings import read_yaml
 
 MANIFEST = "dataset.yaml"  # only in folders that `preprocess` wrote
 FORMAT = 1
+NOT_SPLITS = ("kb", "mentions")
+
+
+class Mentions(BaseModel, coerce_numbers_to_str=True):
+    id: str
+    entities: list[str]
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,23 @@ class DataSet:
     def splits(self) -> dict[str, Path]:
         files = sorted([*self.folder.glob("*.jsonl.gz"), *self.folder.glob("*.jsonl")])
         named = {file.name.removesuffix(".gz").removesuffix(".jsonl"): file for file in files}
-        return {name: file for name, file in named.items() if name != "kb" and name[:1] != "."}
+        return {
+            name: file for name, file in named.items() if name not in NOT_SPLITS and name[0] != "."
+        }
+
+    @property
+    def kb_file(self) -> Path | None:
+        return next(iter(sorted(self.folder.glob("kb.*"))), None)
+
+    @property
+    def mentions(self) -> dict[str, list[str]]:
+        """The entity ids of each training dialogue in order, where the folder lists them."""
+        example = '{"id": "d1", "entities": ["m12", "m40"]}'
+        return {
+            line.id: line.entities
+            for file in sorted(self.folder.glob("mentions.jsonl*"))
+            for line in read_lines(file, Mentions, "a list of mentions", example)
+        }
 
     @property
     def validation_splits(self) -> list[str]:

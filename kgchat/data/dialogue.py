@@ -3,27 +3,49 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from kgchat.errors import KgchatError, first_problem
 from kgchat.knowledge.decoding import read_text
+from kgchat.knowledge.parsing.acts import Act
 from kgchat.knowledge.pool import Passage
 
 MAX_FILE_MEGABYTES = 2000
 MAX_MESSAGE_CHARS = 100_000
 
+Line = TypeVar("Line", bound=BaseModel)
 Role = Literal["user", "assistant"]
+Tag = Literal["name", "refused", "kind", "unsure"]
+
+
+class Query(BaseModel):
+    """What the message before asked of a KB, where `facts` alone cannot show it."""
+
+    act: Act
+    # (entity id, or null for all records; relation; whether the entity is the object)
+    relations: list[tuple[str | None, str, bool]] = []
+    operators: list[tuple[int, int, str]] = []  # where each lies in that message, and its relation
 
 
 class Message(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     role: Role
     content: str | None = Field(max_length=MAX_MESSAGE_CHARS)
     pool: tuple[Passage, ...] | None = None
     evidence: list[str] | None = None
     unanswerable: bool = False
     references: list[str] = []  # other good replies
+    facts: list[tuple[str, str, str]] | None = None
+    entities: list[str] | None = None
+    query: Query | None = None
+    names: list[tuple[int, int, Tag]] | None = None  # in this message's own text
+
+    @property
+    def is_about_kb(self) -> bool:
+        return bool(self.facts or self.entities or self.query)
 
 
 class Utterance(NamedTuple):
@@ -67,6 +89,7 @@ class Dialogue(BaseModel):
     id: str | int | None = None
     topic: str | None = None
     pool: tuple[Passage, ...] | None = None
+    kb: Any = None  # records or triples, as a JSON file would hold them
     messages: list[Message]
 
     def context(self, before: int | None = None) -> Context:
@@ -82,14 +105,19 @@ class Dialogue(BaseModel):
 
 
 def read_dialogues(path: Path) -> list[Dialogue]:
-    dialogues = []
+    example = '{"messages": [{"role": "user", "content": "Hi"}]}'
+    return read_lines(path, Dialogue, "a dialogue", example)
+
+
+def read_lines(path: Path, shape: type[Line], what: str, example: str) -> list[Line]:
+    lines = []
     for number, line in enumerate(read_text(path, MAX_FILE_MEGABYTES).split("\n"), 1):
         if line.strip():
             try:
-                dialogues.append(Dialogue.model_validate_json(line))
+                lines.append(shape.model_validate_json(line))
             except ValidationError as error:
                 raise KgchatError(
-                    f"{path}:{number} is not a dialogue ({first_problem(error)}). Write one a "
-                    'line, like {"messages": [{"role": "user", "content": "Hi"}]}.'
+                    f"{path}:{number} is not {what} ({first_problem(error)}). "
+                    f"Write one a line, like {example}."
                 ) from None
-    return dialogues
+    return lines
