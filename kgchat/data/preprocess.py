@@ -1,37 +1,29 @@
 """From a known data set's official files to a folder in the dialogue format."""
 
-import codecs
-import gzip
 import shutil
-from collections import Counter
-from collections.abc import Callable
-from io import BufferedReader
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any, NamedTuple
 
-import ijson
 import pooch
 import yaml
 from pydantic import ValidationError
 
-from kgchat.data import wow
+from kgchat.data import kdconv, metaqa, nkd, redial, wow
 from kgchat.data.datasets import FORMAT, MANIFEST, DataSet
-from kgchat.data.dialogue import Dialogue
-from kgchat.data.sources import DAMAGED_ARCHIVE, download, is_address, members
+from kgchat.data.reader import KnownSet, Output
+from kgchat.data.sources import download, is_address, open_files
 from kgchat.errors import KgchatError, first_problem
 from kgchat.paths import home
 from kgchat.progress import notice
 
-
-class KnownSet(NamedTuple):
-    url: str
-    sha256: str
-    splits: dict[str, str]  # by file name
-    convert: Callable[[Any, Counter[str]], Dialogue]
-
-
-KNOWN = {"wow": KnownSet(wow.URL, wow.SHA256, wow.SPLITS, wow.convert)}
+KNOWN = {
+    "wow": wow.KNOWN_SET,
+    "nkd": nkd.KNOWN_SET,
+    "kdconv": kdconv.KNOWN_SET,
+    "redial": redial.KNOWN_SET,
+    "metaqa": metaqa.KNOWN_SET,
+}
 
 
 def open_data_set(name: str, source: str | None = None) -> DataSet:
@@ -43,9 +35,10 @@ def open_data_set(name: str, source: str | None = None) -> DataSet:
         return preprocess(name, source)
     data_set = DataSet.in_folder(folder)
     if not data_set.official:
+        fix = f"`kgchat preprocess {name}` fetches that"
         notice(
             f"{name} was made from {data_set.manifest['source']}, which was not checked as the "
-            f"official archive; `kgchat preprocess {name}` fetches that."
+            f"official archive; {fix if KNOWN[name].url else 'no checksum is known for that'}."
         )
     return data_set
 
@@ -57,64 +50,63 @@ def preprocess(name: str, source: str | None = None, out: Path | None = None) ->
             "the dialogue format needs no preprocessing."
         )
     known, folder = KNOWN[name], out or home() / "datasets" / name
+    source = source or known.url
+    if not source:
+        raise KgchatError(
+            f"{name} is a manual download. Get it from {known.page}, and pass the archive or "
+            f"folder that holds {', '.join(known.files)} with --from PATH."
+        )
     if folder.exists() and any(folder.iterdir()) and not (folder / MANIFEST).exists():
         raise KgchatError(f"{folder} holds other files. Give --out a new or empty folder.")
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Written beside the folder and moved in at the end, so a failure leaves the old set whole.
     with TemporaryDirectory(dir=folder.parent, prefix=".") as temporary:
-        scratch, source = Path(temporary), source or known.url
+        scratch = Path(temporary)
         if source == known.url:
             raw = download(source, known.sha256, home() / "downloads")
         else:
             raw = download(source, None, scratch) if is_address(source) else Path(source)
         if not raw.exists():
             raise KgchatError(f"{source} does not exist. Give --from an archive, folder or URL.")
-        counts = _convert_splits(known, raw, source, scratch)
-        official = raw.is_file() and pooch.file_hash(raw) == known.sha256
-        manifest = {"format": FORMAT, "source": source, "official": official, "counts": counts}
+        output = _convert(known, raw, source, scratch)
+        manifest = {
+            "format": FORMAT,
+            "source": source,
+            "official": raw.is_file() and pooch.file_hash(raw) == known.sha256,
+            "files": output.written,
+            "counts": {part: dict(counts) for part, counts in output.counts.items()},
+        }
         (scratch / MANIFEST).write_text(yaml.safe_dump(manifest, sort_keys=False), encoding="utf-8")
-        folder.mkdir(exist_ok=True)
-        for file in [*(f"{split}.jsonl.gz" for split in counts), MANIFEST]:
-            shutil.move(scratch / file, folder / file)
+        _move_in([*output.written, MANIFEST], scratch, DataSet(name, folder))
     return DataSet(name, folder)
 
 
-def _convert_splits(known: KnownSet, raw: Path, source: str, out: Path) -> dict[str, Any]:
-    counts = {}
-    try:
-        for file, stream in members(raw, known.splits):
-            split = known.splits[file]
-            counts[split] = _convert(known, stream, f"{file} in {source}", out, split)
-            notice(f"{split}: " + ", ".join(f"{n:,} {what}" for what, n in counts[split].items()))
-    except (*DAMAGED_ARCHIVE, gzip.BadGzipFile):
-        raise KgchatError(
-            f"{source} is not a whole tar or zip archive. Download it again, or give a folder."
-        ) from None
-    if missing := [file for file, split in known.splits.items() if split not in counts]:
-        raise KgchatError(f"{source} lacks {', '.join(missing)}. Give all the official files.")
-    return counts
+def _convert(known: KnownSet, raw: Path, source: str, scratch: Path) -> Output:
+    output = Output(scratch)
+    with open_files(raw, source, [*known.files, *known.optional], known.ignored) as files:
+        if missing := [file for file in known.files if file not in files]:
+            part = f" of {known.part}" if known.part else ""
+            raise KgchatError(
+                f"{source} lacks {', '.join(missing)}. Give all the official files{part}."
+            )
+        try:
+            known.read(files, output)
+        except ValidationError as error:
+            raise KgchatError(
+                f"{source} holds a dialogue that cannot be kept ({first_problem(error)}). "
+                "Use the official files."
+            ) from None
+    return output
 
 
-def _convert(
-    known: KnownSet, stream: IO[bytes], name: str, out: Path, split: str
-) -> dict[str, int]:
-    counts = Counter(dialogues=0)
-    buffered: Any = BufferedReader(stream)
-    if buffered.peek(3).startswith(codecs.BOM_UTF8):
-        buffered.read(3)
-    try:
-        with gzip.open(out / f"{split}.jsonl.gz", "wt", encoding="utf-8", compresslevel=1) as lines:
-            for record in ijson.items(buffered, "item"):
-                dialogue = known.convert(record, counts)
-                counts["dialogues"] += 1
-                dialogue.id = f"{split}-{counts['dialogues']}"
-                print(dialogue.model_dump_json(exclude_defaults=True), file=lines)
-    except (ijson.JSONError, ValidationError) as error:
-        cause = first_problem(error) if isinstance(error, ValidationError) else "not UTF-8 JSON"
-        raise KgchatError(
-            f"{name} is malformed at dialogue {counts['dialogues'] + 1} ({cause}). "
-            "Use the official file."
-        ) from None
-    if not counts["dialogues"]:
-        raise KgchatError(f"{name} holds no list of dialogues. Use the official file.")
-    return dict(counts)
+def _move_in(files: list[str], scratch: Path, old: DataSet) -> None:
+    """What an earlier run wrote goes, lest its KB or splits pass for the new set's."""
+    stale: list[str] = []
+    with suppress(KgchatError):  # a damaged manifest is one reason to preprocess again
+        stale = old.manifest.get("files") or []
+    old.folder.mkdir(exist_ok=True)
+    for file in files:
+        shutil.move(scratch / file, old.folder / file)
+    for path in old.folder.iterdir():
+        if path.name in stale and path.name not in files:
+            path.unlink()

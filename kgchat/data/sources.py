@@ -1,19 +1,30 @@
 """A data set's raw files, wherever they are: at an address, in an archive or in a folder."""
 
+import codecs
+import gzip
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
-from pathlib import Path, PurePosixPath
-from typing import IO
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from io import BufferedReader
+from pathlib import Path, PurePath
+from typing import Any, TypeVar
 
+import ijson
 import pooch
+from pydantic import ValidationError
 
-from kgchat.errors import KgchatError
+from kgchat.errors import KgchatError, first_problem
 from kgchat.progress import notice, stderr
 
 TIMEOUT_SECONDS = 30
-DAMAGED_ARCHIVE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError)
+_DAMAGED_ARCHIVE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
+
+Parsed = TypeVar("Parsed")
+_Opener = Callable[[], Any]  # gives a binary stream
 
 
 def is_address(source: str) -> bool:
@@ -35,21 +46,103 @@ def download(url: str, sha256: str | None, folder: Path) -> Path:
         raise KgchatError(f"The download of {url} has the wrong checksum. {by_hand}") from None
 
 
-def members(source: Path, names: Collection[str]) -> Iterator[tuple[str, IO[bytes]]]:
-    """Open each file with one of these names, at any depth. Nothing is unpacked to disk."""
-    if source.is_dir():
-        for path in sorted(source.rglob("*")):
-            if path.name in names:
-                with path.open("rb") as file:
-                    yield path.name, file
-    elif zipfile.is_zipfile(source):
-        with zipfile.ZipFile(source) as zipped:
-            for inner in zipped.namelist():
-                if (name := PurePosixPath(inner).name) in names:
-                    yield name, zipped.open(inner)
-    else:
-        with tarfile.open(source) as tar:
-            for member in tar:
-                name = PurePosixPath(member.name).name
-                if name in names and (stream := tar.extractfile(member)):
-                    yield name, stream
+@dataclass(frozen=True)
+class Files:
+    """The files that a reader asked for, by name. A parser refuses a record with ValueError."""
+
+    source: str
+    _openers: dict[str, _Opener]
+
+    def __iter__(self) -> Iterator[str]:
+        """In the archive's order, since a compressed tar can only go back by starting again."""
+        return iter(self._openers)
+
+    def place(self, name: str) -> str:
+        return f"{name} in {self.source}"
+
+    def text(self, name: str) -> str:
+        with self._openers[name]() as stream:
+            try:
+                return stream.read().decode("utf-8-sig")
+            except UnicodeDecodeError:
+                raise self.refusal(name, "is not UTF-8 text") from None
+
+    def lines(self, name: str, parse: Callable[[str], Parsed]) -> list[Parsed]:
+        parsed = []
+        for number, line in enumerate(self.text(name).split("\n"), 1):
+            try:
+                if line.strip():
+                    parsed.append(parse(line.removesuffix("\r")))
+            except ValueError as error:
+                raise self.malformed(name, error, f" at line {number}") from None
+        if not parsed:
+            raise self.refusal(name, "is empty")
+        return parsed
+
+    def dialogues(self, name: str, parse: Callable[[Any], Parsed]) -> Iterator[Parsed]:
+        """The items of a JSON list, streamed: WoW's are too large to hold."""
+        done = 0
+        with BufferedReader(self._openers[name]()) as stream:
+            if stream.peek(3).startswith(codecs.BOM_UTF8):
+                stream.read(3)
+            try:
+                for record in ijson.items(stream, "item"):
+                    yield parse(record)
+                    done += 1
+            except (ijson.JSONError, ValueError) as error:
+                raise self.malformed(name, error, f" at dialogue {done + 1}") from None
+        if not done:
+            raise self.refusal(name, "holds no list of dialogues")
+
+    def malformed(self, name: str, error: Exception, where: str = "") -> KgchatError:
+        if isinstance(error, ValidationError):
+            cause = first_problem(error)
+        elif isinstance(error, ijson.JSONError | UnicodeError):
+            cause = "not UTF-8 JSON"
+        else:
+            cause = str(error)
+        return self.refusal(name, f"is malformed{where} ({cause})")
+
+    def refusal(self, name: str, problem: str) -> KgchatError:
+        return KgchatError(f"{self.place(name)} {problem}. Use the official file.")
+
+
+@contextmanager
+def open_files(
+    raw: Path, source: str, names: Collection[str], ignored: Collection[str] = ()
+) -> Iterator[Files]:
+    """Find these names at any depth, but not in paths that end like an `ignored` pattern.
+
+    Nothing is unpacked to disk.
+    """
+    paths: dict[str, PurePath] = {}
+    openers = {}
+    try:
+        with ExitStack() as stack:
+            for path, opener in _members(raw, stack):
+                if path.name not in names or any(map(path.match, ignored)):
+                    continue
+                if paths.setdefault(path.name, path) != path:
+                    raise KgchatError(
+                        f"{source} holds both {paths[path.name]} and {path}. "
+                        "Give a folder with one copy of the official files."
+                    )
+                openers[path.name] = opener
+            yield Files(source, openers)
+    except _DAMAGED_ARCHIVE:
+        raise KgchatError(
+            f"{source} is not a whole tar or zip archive. Download it again, or give a folder."
+        ) from None
+
+
+def _members(raw: Path, stack: ExitStack) -> list[tuple[PurePath, _Opener]]:
+    if raw.is_dir():
+        # Resolved, because the folder's own name may be one to ignore.
+        paths = sorted(raw.resolve().rglob("*"))
+        return [(path, partial(path.open, "rb")) for path in paths if path.is_file()]
+    if zipfile.is_zipfile(raw):
+        zipped = stack.enter_context(zipfile.ZipFile(raw))
+        inner = [info for info in zipped.infolist() if not info.is_dir()]
+        return [(PurePath(info.filename), partial(zipped.open, info)) for info in inner]
+    tar = stack.enter_context(tarfile.open(raw))  # noqa: SIM115
+    return [(PurePath(info.name), partial(tar.extractfile, info)) for info in tar if info.isfile()]

@@ -6,11 +6,14 @@ natural place, and is not added when the pool lacks it.
 """
 
 from collections import Counter
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
 
 from kgchat.data.dialogue import Dialogue, Message
+from kgchat.data.reader import KnownSet, Output
+from kgchat.data.sources import Files
 from kgchat.knowledge.pool import Passage
 
 URL = "http://parl.ai/downloads/wizard_of_wikipedia/wizard_of_wikipedia.tgz"
@@ -42,6 +45,12 @@ class WowDialogue(BaseModel):
     dialog: list[WowTurn]
 
 
+def read(files: Files, out: Output) -> None:
+    for file in files:
+        split = SPLITS[file]
+        out.split(split, files.dialogues(file, partial(convert, counts=out.counts[split])))
+
+
 def convert(record: Any, counts: Counter[str]) -> Dialogue:
     source = WowDialogue.model_validate(record)
     wizard_turns = [number for number, turn in enumerate(source.dialog) if turn.by_wizard]
@@ -70,3 +79,6 @@ def _pool(source: WowDialogue, number: int) -> tuple[Passage, ...]:
             for title, sentences in retrieved.items():
                 passages.setdefault(title, sentences)
     return tuple(Passage(title=title, sentences=texts) for title, texts in passages.items())
+
+
+KNOWN_SET = KnownSet(read, tuple(SPLITS), url=URL, sha256=SHA256)
