@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: chat test
 
 chat: .venv/installed
-	@$(BIN)/kgchat chat --pool kb/lighthouse.md
+	@$(BIN)/kgchat chat --kb movies.json
 
 test: .venv/installed
 	$(BIN)/ruff check .

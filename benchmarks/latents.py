@@ -30,7 +30,10 @@ def main() -> None:
 
     dialogues = read_dialogues(arguments.split)
     turns = [turn for each in dialogues for turn in each.labelled_turns() if turn.gold.evidence]
-    responder, rng = Responder(arguments.checkpoint), np.random.default_rng(0)
+    responder, rng = (
+        Responder([arguments.checkpoint] if arguments.checkpoint else []).colv,
+        np.random.default_rng(0),
+    )
     figures = defaultdict(list)
     for turn in random.Random(0).sample(turns, min(arguments.turns, len(turns))):
         selection = responder.selector(turn.context, pool_of(turn.passages))

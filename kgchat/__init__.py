@@ -1,14 +1,14 @@
-"""A local chatbot that answers from your documents and shows its work."""
+"""A local chatbot that answers from your documents or knowledge base, and shows its work."""
 
 from typing import TYPE_CHECKING
 
-from kgchat.chat.turn import Reply, Span, Turn
+from kgchat.chat.turn import Entity, Fact, Reply, Span, Turn
 from kgchat.errors import KgchatError
 
 if TYPE_CHECKING:
     from kgchat.chat.chat import Chat
 
-__all__ = ["Chat", "KgchatError", "Reply", "Span", "Turn"]
+__all__ = ["Chat", "Entity", "Fact", "KgchatError", "Reply", "Span", "Turn"]
 
 
 def __getattr__(name: str) -> object:

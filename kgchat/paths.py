@@ -11,7 +11,8 @@ _PACKAGE = Path(__file__).parent
 # A wheel holds `kb/` and `checkpoints/` inside the package; a clone has them beside it.
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 SHIPPED_COLV = BUNDLED / "checkpoints" / "colv"
-SAMPLE_POOL = BUNDLED / "kb" / "lighthouse.md"
+SHIPPED_NKD = {language: BUNDLED / "checkpoints" / f"nkd-{language}" for language in ("en", "zh")}
+SAMPLE_KB = BUNDLED / "kb" / "movies.json"
 
 
 def home() -> Path:

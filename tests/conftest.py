@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pytest
 import tiny
+import tiny_kb
 from hypothesis import settings
 
 from kgchat.cli.app import main
@@ -84,6 +85,25 @@ def tiny_checkpoint(tmp_path_factory, tiny_config, tiny_data):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KGCHAT_HOME", str(folder / "home"))
         train(*plan_run([str(tiny_data)], config_file=tiny_config, out=folder / "run"))
+    return folder / "run"
+
+
+@pytest.fixture(scope="session")
+def tiny_kb_config(tiny_config):
+    return tiny_kb.write_config(tiny_config.parent)
+
+
+@pytest.fixture(scope="session")
+def tiny_kb_data(tmp_path_factory):
+    return tiny_kb.write_data_set(tmp_path_factory.mktemp("data") / "zoo")
+
+
+@pytest.fixture(scope="session")
+def tiny_nkd(tmp_path_factory, tiny_kb_config, tiny_kb_data):
+    folder = tmp_path_factory.mktemp("trained")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KGCHAT_HOME", str(folder / "home"))
+        train(*plan_run([str(tiny_kb_data)], config_file=tiny_kb_config, out=folder / "run"))
     return folder / "run"
 
 

@@ -5,18 +5,18 @@ from torch.export import Dim, export
 
 from kgchat.models.colv import prompt, window
 from kgchat.models.colv.generator import NO_TARGET, DecoderStep, PromptEncoder
-from kgchat.models.colv.model import trained_weights
 from kgchat.models.colv.selector import SelectorInput
 from kgchat.models.colv.signals import SIGNAL_COUNT
+from kgchat.models.layers import trained_weights
 from kgchat.models.t5_decoder import T5Decoder
 from kgchat.runtime.checkpoint import read_config
-from kgchat.runtime.torch_backend import build_model, load_weights
+from kgchat.runtime.torch_backend import build_colv, load_weights
 
 
 @pytest.fixture
 def model(tiny_checkpoint):
     torch.manual_seed(0)
-    model = build_model(read_config(tiny_checkpoint))
+    model = build_colv(read_config(tiny_checkpoint))
     load_weights(model, tiny_checkpoint)
     return model.cpu()
 

@@ -17,7 +17,7 @@ LABELS = ("evidence", "unanswerable")
 def model_inputs(monkeypatch):
     """Every array that a model is given, by graph."""
     seen = {name: [] for name in ColvGraphs._fields}
-    load_graphs = torch_backend.load_graphs
+    load_colv = torch_backend.load_colv
 
     def recording(name, graph):
         def run(*arrays):
@@ -27,7 +27,7 @@ def model_inputs(monkeypatch):
         return run
 
     def load_recording(*arguments):
-        return ColvGraphs(*map(recording, ColvGraphs._fields, load_graphs(*arguments)))
+        return ColvGraphs(*map(recording, ColvGraphs._fields, load_colv(*arguments)))
 
     def taken():
         recorded = copy.deepcopy(seen)
@@ -35,7 +35,7 @@ def model_inputs(monkeypatch):
             calls.clear()
         return recorded
 
-    monkeypatch.setattr(torch_backend, "load_graphs", load_recording)
+    monkeypatch.setattr(torch_backend, "load_colv", load_recording)
     return taken
 
 

@@ -13,7 +13,9 @@ from kgchat import Chat
 from kgchat.chat.responder import Responder
 from kgchat.data.dialogue import Context, Utterance
 from kgchat.knowledge.files import read_pool
-from kgchat.paths import SAMPLE_POOL
+from kgchat.paths import BUNDLED
+
+SAMPLE_POOL = BUNDLED / "kb" / "lighthouse.md"
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +31,7 @@ def chat(opened):
 
 @pytest.fixture(scope="module")
 def responder():
-    return Responder()
+    return Responder().colv
 
 
 def selection(responder, message):
@@ -80,7 +82,7 @@ def test_a_warm_cache_needs_no_hub(served):
 def test_a_chat_in_a_terminal_highlights_the_span():
     environment = os.environ | {"TERM": "xterm-256color", "PROMPT_TOOLKIT_NO_CPR": "1"}
     environment.pop("NO_COLOR", None)
-    arguments = ["-m", "kgchat", "chat", "--seed", "0"]
+    arguments = ["-m", "kgchat", "chat", "--pool", str(SAMPLE_POOL), "--seed", "0"]
     terminal = pexpect.spawn(
         sys.executable,
         arguments,

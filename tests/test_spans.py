@@ -12,7 +12,7 @@ from kgchat.models.colv.window import WindowBuilder
 from kgchat.runtime.backbones import load_tokenizer
 from kgchat.training.config import load_config
 
-WINDOW_TOKENS = load_config().model.window_tokens
+WINDOW_TOKENS = load_config("colv").model.window_tokens
 WORDS = st.lists(
     st.text("abcé字😀19", min_size=1, max_size=3).map("w{}w".format), min_size=1, max_size=4
 )
@@ -45,7 +45,7 @@ def test_a_sentence_label_narrows_to_what_the_reply_uses():
 
 @pytest.fixture(scope="module")
 def windows(tiny_config):
-    config = load_config(file=tiny_config).model
+    config = load_config("colv", file=tiny_config).model
     return WindowBuilder(load_tokenizer(config.reader), config)
 
 

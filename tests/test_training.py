@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 import tiny
+from kgchat.training.response import training_replies
 
 from kgchat.data.dialogue import Context, LabelledTurn, Message
 from kgchat.data.evidence import locate
 from kgchat.knowledge.pool import Passage, pool_of
 from kgchat.training.corpus import GroundedTurn
-from kgchat.training.response import training_replies
 from kgchat.training.trainer import Trainer
 
 

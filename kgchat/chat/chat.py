@@ -2,54 +2,75 @@
 
 import os
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from kgchat.chat.responder import Responder, TurnOptions
+from kgchat.chat.options import TurnOptions
+from kgchat.chat.responder import Responder
 from kgchat.chat.turn import Turn
 from kgchat.data.dialogue import MAX_MESSAGE_CHARS, Context, Utterance
 from kgchat.errors import KgchatError
 from kgchat.knowledge.files import read_pool
+from kgchat.knowledge.kb.base import KnowledgeBase
+from kgchat.knowledge.kb.files import read_kb, summary
+from kgchat.progress import notice
 
 PathName = str | os.PathLike[str]
+PathNames = PathName | Iterable[PathName] | None
 
 
 class Chat:
-    """A chat over text and Markdown files, or folders of them.
+    """A chat over documents (`pool`), knowledge bases (`kb`) or both. Each is a path or a list.
 
     >>> Chat(pool="handbook.md").say("How long do refunds take?").replies[0].text
+    >>> Chat(kb="movies.json").say("Who directed Alien?").facts[0].text
 
-    `samples` is the most replies in a turn (0 only quotes), and `top` the spans listed. `diverse`
-    draws another span for each reply. With a `seed`, the same messages give the same turns.
+    `samples` is the most replies in a turn (0 only quotes), and `top` the spans, facts and
+    entities listed. `diverse` draws another span for each reply. With a `seed`, the same messages
+    give the same turns. `checkpoint` may hold one folder for each model.
     """
 
     def __init__(
         self,
-        pool: PathName | Iterable[PathName],
+        pool: PathNames = None,
         *,
-        checkpoint: PathName | None = None,
+        kb: PathNames = None,
+        checkpoint: PathNames = None,
         samples: int = 3,
         top: int = 3,
         seed: int | None = None,
         diverse: bool = False,
     ) -> None:
         self._options = TurnOptions(samples, top, seed, diverse)
-        self.pool = read_pool(map(Path, [pool] if isinstance(pool, str | os.PathLike) else pool))
-        if not self.pool:
-            raise KgchatError("There is nothing to answer from. Give a pool: --pool FILE.")
-        self._responder = Responder(Path(checkpoint) if checkpoint else None)
-        self._responder.selector.index(self.pool)
+        self.kb, self.pool = open_kb(_paths(kb)), read_pool(_paths(pool))
+        if not self.kb and not self.pool:
+            raise KgchatError("There is nothing to answer from. Give --pool FILE or --kb FILE.")
+        self._responder = Responder(_paths(checkpoint))
+        self._responder.prepare(self.kb, self.pool)
         self.history: list[Utterance] = []
 
     def say(self, text: str) -> Turn:
         """The conversation goes on from the turn's first reply."""
         said = Utterance("user", clean_message(text))
-        turn = self._responder.respond(Context((*self.history, said)), self.pool, self._options)
+        context = Context((*self.history, said))
+        turn = self._responder.respond(context, self.kb, self.pool, self._options)
         self.history += [said, Utterance("assistant", turn.replies[0].text)]
         return turn
 
     def reset(self) -> None:
         self.history = []
+
+
+def open_kb(paths: Sequence[Path]) -> KnowledgeBase | None:
+    if not paths:
+        return None
+    graph = read_kb(paths)
+    notice(f"{', '.join(path.name for path in paths)}: {summary(graph)}")
+    return KnowledgeBase(graph)
+
+
+def _paths(names: PathNames) -> list[Path]:
+    return list(map(Path, [names] if isinstance(names, str | os.PathLike) else names or ()))
 
 
 def clean_message(text: str) -> str:

@@ -1,113 +1,114 @@
-"""One turn, from a context and a pool. `chat`, `ask` and `eval` all come through here."""
+"""One turn, from a context and its knowledge. `chat`, `ask` and `eval` all come through here."""
 
-import zlib
-from collections import Counter
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-import numpy as np
-
-from kgchat.chat.replies import best_replies
-from kgchat.chat.turn import Reply, Span, Status, Turn
+from kgchat.chat.kb import long_text
+from kgchat.chat.kb.responder import KbResponder
+from kgchat.chat.kb.steps import Step
+from kgchat.chat.options import TurnOptions
+from kgchat.chat.pool_responder import PoolResponder
+from kgchat.chat.quoting import Quoter, is_english
+from kgchat.chat.turn import Turn
 from kgchat.data.dialogue import Context
 from kgchat.errors import KgchatError
+from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.knowledge.pool import Pool
-from kgchat.knowledge.words import words
-from kgchat.models.colv.prompt import Knowledge
-from kgchat.paths import SHIPPED_COLV
+from kgchat.models.colv.config import ColvConfig
+from kgchat.models.nkd.config import NkdConfig
+from kgchat.paths import SHIPPED_COLV, SHIPPED_NKD
 from kgchat.progress import notice
-from kgchat.runtime.checkpoint import is_unfinished, read_config
-from kgchat.runtime.generation import ReplyWriter
-from kgchat.runtime.selection import Selection, SpanSelector
-
-UNKNOWN = "I don't know."
-SMALL_TALK = "I can answer questions about your documents."
-MAX_SAMPLES = 20
-PLAUSIBLE = 0.03  # `diverse` draws no span that is less likely than this share of the best
-
-
-@dataclass(frozen=True)
-class TurnOptions:
-    samples: int = 3
-    top: int = 3
-    seed: int | None = None
-    diverse: bool = False
-    checked: bool = True  # off only to measure the decoder itself
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.samples <= MAX_SAMPLES:
-            raise KgchatError(f"samples is {self.samples}. Give from 0 to {MAX_SAMPLES}.")
-        if self.top < 1:
-            raise KgchatError(f"top is {self.top}. Give 1 or more.")
-        if (self.seed or 0) < 0:
-            raise KgchatError(f"seed is {self.seed}. Give 0 or more.")
+from kgchat.runtime.checkpoint import is_unfinished, kind_of, read_config
 
 
 class Responder:
-    def __init__(self, checkpoint: Path | None = None) -> None:
-        folder = checkpoint or SHIPPED_COLV
-        self._config = read_config(folder)
-        if is_unfinished(folder):
+    """Each model is loaded when it is first needed: the user's checkpoint, else the shipped one."""
+
+    def __init__(self, checkpoints: Sequence[Path] = ()) -> None:
+        self.given = {kind_of(read_config(folder)): folder for folder in checkpoints}
+        if len(self.given) < len(checkpoints):
+            raise KgchatError("Two checkpoints are of one model. Give one for CoLV, one for NKD.")
+        for folder in filter(is_unfinished, checkpoints):
             notice(
                 f"{folder} has not finished training; `kgchat train --resume` goes on.", "yellow"
             )
-        # Imported late, so that a bad argument is reported without waiting for torch.
-        from kgchat.runtime.torch_backend import load_graphs
+        self._nkd_in = lru_cache(_load_nkd)
 
-        graphs = load_graphs(self._config, folder)
-        self.selector = SpanSelector(graphs, self._config)
-        self.writer = ReplyWriter(graphs, self._config)
+    @cached_property
+    def colv(self) -> PoolResponder:
+        folder = self.given.get("colv", SHIPPED_COLV)
+        config = read_config(folder)
+        assert isinstance(config, ColvConfig)
+        return PoolResponder(folder, config)
 
-    def respond(self, context: Context, pool: Pool, options: TurnOptions) -> Turn:
-        return self.word(context, self.selector(context, pool), options)
+    def nkd(self, kb: KnowledgeBase) -> KbResponder:
+        return self._nkd_in(self.given.get("nkd") or SHIPPED_NKD[kb.language])
 
-    def word(self, context: Context, selection: Selection, options: TurnOptions) -> Turn:
-        """The turn that follows from a selection."""
-        # Seeded by the message too, so a turn does not depend on the turns computed before it.
-        entropy = (
-            None if options.seed is None else [options.seed, zlib.crc32(context.last.encode())]
-        )
-        rng = np.random.default_rng(entropy)
-        status = self._status(selection)
-        listed = options.top
-        write = partial(best_replies, self.writer, context.last, rng, options.checked)
-        if status == "unknown":
-            replies = [Reply(UNKNOWN, quoted=True)]
-        elif status == "chat":
-            texts = write(None, options.samples)
-            replies = [Reply(text, quoted=False) for text in texts] or [Reply(SMALL_TALK, True)]
-        else:
-            replies = []
-            for z_k, count in _allot(selection, options, rng):
-                knowledge = selection.candidates[z_k]
-                sentence = knowledge.sentence.text
-                texts = write(knowledge, count) or [sentence]
-                replies += (Reply(text, words(text) == words(sentence), z_k) for text in texts)
-                listed = max(listed, z_k + 1)
-        spans = list(map(_span, selection.candidates, selection.probabilities))
-        return Turn(status, spans[:listed], replies)
+    def prepare(self, kb: KnowledgeBase | None, pool: Pool) -> None:
+        """Do now what would otherwise delay the first turn."""
+        if "nkd" in self.given and not kb:
+            raise KgchatError(f"{self.given['nkd']} is an NKD checkpoint. Give it a --kb.")
+        if kb:
+            self.nkd(kb).step.diffuser.known(kb)
+        if pool and is_english(pool):
+            self.colv.selector.index(pool)
 
-    def _status(self, selection: Selection) -> Status:
-        if selection.small_talk > max(selection.unanswerable, sum(selection.probabilities)):
-            return "chat"
-        refused = selection.unanswerable / (1 - selection.small_talk) > self._config.abstain_above
-        return "unknown" if refused or not selection.candidates else "answered"
+    def respond(
+        self, context: Context, kb: KnowledgeBase | None, pool: Pool, options: TurnOptions
+    ) -> Turn:
+        if not kb:
+            return self._from_pool(context, pool, options)
+        step = self.nkd(kb).step(kb, context.utterances)
+        turn = self._from_kb(context, step, options)
+        if not pool:
+            return turn
+        # Wording is the slow part, so the pool's replies wait until its evidence has won.
+        found = self._from_pool(context, pool, replace(options, samples=0))
+        if found.status == "answered" and found.spans[0].score > _confidence(step, turn):
+            found = self._from_pool(context, pool, options)
+            facts = [replace(fact, used=False) for fact in turn.facts if not fact.computed]
+            entities = [replace(entity, used=False) for entity in turn.entities]
+            return replace(found, facts=facts[: options.top], entities=entities[: options.top])
+        return replace(turn, spans=turn.spans or found.spans)
+
+    def _from_kb(self, context: Context, step: Step, options: TurnOptions) -> Turn:
+        turn = self.nkd(step.match.scene.kb).word(step, options)
+        pool = long_text.pool_to_search(step)
+        found = self._from_pool(context, pool, options) if pool else None
+        if not (found and found.status == "answered"):
+            found = long_text.quotation(step)
+        if not found:
+            return turn
+        return replace(turn, status="answered", spans=found.spans, replies=found.replies)
+
+    def _from_pool(self, context: Context, pool: Pool, options: TurnOptions) -> Turn:
+        if is_english(pool):
+            return self.colv.word(context, self.colv.selector(context, pool), options)
+        return self._quoter(context, pool, options.top)
+
+    @cached_property
+    def _quoter(self) -> Quoter:
+        return Quoter(self._nkd_in(SHIPPED_NKD["zh"]).step.matcher.embed)
 
 
-def _allot(
-    selection: Selection, options: TurnOptions, rng: np.random.Generator
-) -> list[tuple[int, int]]:
-    """(z_k, how many replies): all from the likeliest z_k, or spread over draws of z_k."""
-    if not options.diverse or not options.samples:
-        return [(0, options.samples)]
-    prior = np.array(selection.probabilities)
-    plausible = prior[prior >= PLAUSIBLE * prior[0]]
-    order = rng.choice(len(plausible), len(plausible), replace=False, p=plausible / plausible.sum())
-    return sorted(Counter(np.resize(order, options.samples).tolist()).items())
+def _load_nkd(folder: Path) -> KbResponder:
+    config = read_config(folder)
+    assert isinstance(config, NkdConfig)
+    return KbResponder(folder, config)
 
 
-def _span(knowledge: Knowledge, probability: float) -> Span:
-    sentence, start, end = knowledge
-    score = round(probability, 4)
-    return Span(knowledge.text, sentence.text, sentence.title, sentence.source, score, start, end)
+def _confidence(step: Step, turn: Turn) -> float:
+    """What a pool's best sentence must beat."""
+    act = step.match.acts[step.plan.act]
+    if turn.status == "unknown":
+        return 0.0
+    if turn.status == "chat":
+        return act
+    # A fact that was asked of an entity by name is the better evidence, however sure the pool is.
+    if step.match.scene.last.linked and step.plan.act not in ("describe", "comment"):
+        return 1.0
+    return (
+        act * max(step.plan.facts.values(), default=1.0) if step.plan.act == "lookup" else act * 0.9
+    )

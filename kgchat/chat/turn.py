@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
-Status = Literal["answered", "chat", "unknown"]
+Status = Literal["answered", "chat", "unknown", "ambiguous"]
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,26 @@ class Span:
     score: float  # p(z_k | c) of its sentence
     start: int  # text == sentence[start:end]
     end: int
+
+
+@dataclass(frozen=True)
+class Fact:
+    subject: str  # an id; for a computed fact, the conditions
+    relation: str
+    object: str
+    text: str
+    score: float  # r^f
+    used: bool = False  # the replies rest on it
+    computed: bool = False  # a count, which is in no file
+
+
+@dataclass(frozen=True)
+class Entity:
+    id: str
+    name: str
+    score: float  # r^e
+    why: list[str]
+    used: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,8 +52,8 @@ class Turn:
     status: Status
     spans: list[Span]
     replies: list[Reply]
-    facts: list[dict[str, object]] = field(default_factory=list)
-    entities: list[dict[str, object]] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
+    entities: list[Entity] = field(default_factory=list)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

@@ -31,7 +31,7 @@ def _about(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Chat with your documents, and see the evidence behind every reply."""
+    """Chat with your documents or knowledge base, and see the evidence behind every reply."""
 
 
 def main() -> None:

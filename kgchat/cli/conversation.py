@@ -6,22 +6,29 @@ from typing import Annotated
 from typer import Argument, Option
 
 from kgchat.errors import KgchatError
-from kgchat.paths import SAMPLE_POOL
+from kgchat.paths import SAMPLE_KB
 from kgchat.progress import notice, stderr
 
 PoolPaths = Annotated[
     list[Path] | None,
     Option("--pool", help="A text or Markdown file, or a folder of them. May be repeated."),
 ]
-Checkpoint = Annotated[Path | None, Option(help="A folder that `kgchat train` wrote.")]
+KbPaths = Annotated[
+    list[Path] | None,
+    Option("--kb", help="Records or triples in JSON, YAML, CSV or text. May be repeated."),
+]
+Checkpoint = Annotated[
+    list[Path] | None, Option(help="A folder that `kgchat train` wrote; one for each model.")
+]
 Samples = Annotated[int, Option(help="The most replies in a turn; 0 only quotes the evidence.")]
-Top = Annotated[int, Option(help="The most spans listed.")]
+Top = Annotated[int, Option(help="The most spans, facts and entities listed.")]
 Seed = Annotated[int | None, Option(help="Makes the replies repeatable.")]
 Diverse = Annotated[bool, Option("--diverse", help="Draw another span for each reply.")]
 AsJson = Annotated[bool, Option("--json", help="Print each turn as one line of JSON.")]
 
 
 def chat(
+    kb: KbPaths = None,
     pool: PoolPaths = None,
     checkpoint: Checkpoint = None,
     samples: Samples = 3,
@@ -32,17 +39,19 @@ def chat(
 ) -> None:
     """Open a chat. Piped input is read as one message a line.
 
-    Example: kgchat chat --pool handbook.md
+    Example: kgchat chat --kb movies.json --pool handbook.md
     """
     from kgchat.chat.chat import Chat
     from kgchat.cli.repl import run_repl
 
-    if not pool:
-        notice("No --pool given: using the bundled sample, a guide to a made-up lighthouse.")
+    if not kb and not pool:
+        notice("No --kb or --pool given, so the bundled movie KB is used.")
+        kb = [SAMPLE_KB]
     if stderr.is_terminal:
         notice("Loading…")
     opened = Chat(
-        pool or SAMPLE_POOL,
+        pool,
+        kb=kb,
         checkpoint=checkpoint,
         samples=samples,
         top=top,
@@ -57,6 +66,7 @@ def ask(
     batch: Annotated[
         Path | None, Option(help="Dialogues, one a line; each gets its next message.")
     ] = None,
+    kb: KbPaths = None,
     pool: PoolPaths = None,
     checkpoint: Checkpoint = None,
     samples: Samples = 3,
@@ -71,17 +81,17 @@ def ask(
     """
     from kgchat.chat.batch import answer_batch
     from kgchat.chat.chat import Chat, clean_message
-    from kgchat.chat.responder import TurnOptions
+    from kgchat.chat.options import TurnOptions
     from kgchat.cli.views import print_turn
 
     if batch and message is None:
         options = TurnOptions(samples, top, seed, diverse)
-        for turn in answer_batch(batch, pool or [], checkpoint, options):
+        for turn in answer_batch(batch, kb or [], pool or [], checkpoint or [], options):
             print_turn(turn, as_json)
     elif message is not None and not batch:
         message = clean_message(message)
         opened = Chat(
-            pool or [], checkpoint=checkpoint, samples=samples, top=top, seed=seed, diverse=diverse
+            pool, kb=kb, checkpoint=checkpoint, samples=samples, top=top, seed=seed, diverse=diverse
         )
         print_turn(opened.say(message), as_json)
     else:

@@ -53,7 +53,9 @@ def run_repl(chat: Chat, as_json: bool) -> None:
 def _converse(chat: Chat, as_json: bool) -> None:
     files = dict.fromkeys(sentence.source.rpartition(":")[0] for sentence in chat.pool)
     origin = ", ".join(files) if len(files) <= 3 else f"{len(files)} files"
-    notice(f"{len(chat.pool):,} sentences from {origin}. /help lists commands; Ctrl-D leaves.")
+    if chat.pool:
+        notice(f"{origin}: {len(chat.pool):,} sentences")
+    notice("/help lists commands; Ctrl-D leaves.")
     session: PromptSession[str] = PromptSession(
         [("bold ansicyan", "› ")],
         completer=WordCompleter(list(COMMANDS), sentence=True),

@@ -14,7 +14,7 @@ Source = Annotated[
 
 
 def preprocess(
-    dataset: Annotated[str, Argument(help="A known data set: wow.")],
+    dataset: Annotated[str, Argument(help="wow, nkd, kdconv, redial or metaqa.")],
     source: Source = None,
     out: Annotated[Path | None, Option(help="Where to write; by default kgchat's home.")] = None,
 ) -> None:
@@ -28,7 +28,7 @@ def preprocess(
 
 
 def train(
-    datasets: Annotated[list[str], Argument(help="wow, or folders of SPLIT.jsonl files.")],
+    datasets: Annotated[list[str], Argument(help="Known names, or folders of SPLIT.jsonl files.")],
     source: Source = None,
     preset: Annotated[str | None, Option(help="The settings to start from: default.")] = None,
     config: Annotated[Path | None, Option(help="A YAML file of settings to change.")] = None,
@@ -39,7 +39,7 @@ def train(
     out: Annotated[Path | None, Option(help="The run's folder; by default under runs/.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with --out or the last run.")] = False,
 ) -> None:
-    """Train CoLV, and keep the weights that validate best.
+    """Train CoLV on `evidence` labels, or NKD on `facts` and `entities`.
 
     Example: kgchat train wow --set knowledge.epochs=2
     """
@@ -57,7 +57,7 @@ def train(
 
 def evaluate(
     dataset: Annotated[
-        str | None, Argument(help="wow or a folder; by default the last run's, else wow.")
+        str | None, Argument(help="A name or folder; by default the last run's, else wow.")
     ] = None,
     split: Annotated[str | None, Option(help="By default test, else seen.")] = None,
     checkpoint: Annotated[
@@ -70,11 +70,11 @@ def evaluate(
     ] = False,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
-    """Measure selection and replies on a labelled split.
+    """Measure retrieval and replies on a labelled split.
 
     Example: kgchat eval --split unseen
     """
-    from kgchat.chat.responder import TurnOptions
+    from kgchat.chat.options import TurnOptions
     from kgchat.cli.views import print_report
     from kgchat.evaluation.evaluate import evaluate
 

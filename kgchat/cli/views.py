@@ -1,5 +1,6 @@
 """Turns and reports in the terminal. Users' text enters only through `literal`."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from rich.console import Console, Group, RenderableType
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 
 MAX_WIDTH = 100
 BAR_WIDTH = 5
-EVIDENCE_HEADINGS = {"answered": "Evidence", "unknown": "Closest, but no answer"}
+MAX_USED_FACTS = 8
+MAX_FACT_CHARS = 160
 
 
 def print_turn(turn: Turn, as_json: bool, asked: str | None = None) -> None:
@@ -33,10 +35,17 @@ def print_turn(turn: Turn, as_json: bool, asked: str | None = None) -> None:
 
 
 def turn_view(turn: Turn, styled: bool = True) -> RenderableType:
-    """Without styles to highlight it, a span stands in brackets."""
+    """Without styles to highlight it, what the replies rest on stands in brackets."""
     parts: list[RenderableType] = [_replies(turn)]
-    if turn.spans and turn.status in EVIDENCE_HEADINGS:
-        parts += [Text(), Text(EVIDENCE_HEADINGS[turn.status], "dim"), _spans(turn, styled)]
+    sections = {
+        "Evidence": _spans(turn, styled),
+        "Facts, by r^f": _facts(turn, styled),
+        "Diffused entities, by r^e": _entities(turn, styled),
+    }
+    for heading, rows in sections.items():
+        if rows.row_count and turn.status != "chat":
+            closest = turn.status == "unknown" and len(parts) == 1
+            parts += [Text(), Text("Closest, but no answer" if closest else heading, "dim"), rows]
     return Padding(Group(*parts), (1, 0, 1, 2), expand=False)
 
 
@@ -55,19 +64,56 @@ def _replies(turn: Turn) -> Table:
     return grid
 
 
-def _spans(turn: Turn, styled: bool) -> Table:
+def _scored(rows: Iterable[tuple[float, Text]]) -> Table:
     grid = Table.grid(padding=(0, 2))
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")
-    used = {reply.span for reply in turn.replies}
-    for number, span in enumerate(turn.spans):
-        filled = round(BAR_WIDTH * span.score)
+    for score, text in rows:
+        filled = round(BAR_WIDTH * score)
         bar = Text.assemble(("█" * filled, "cyan"), ("░" * (BAR_WIDTH - filled), "dim"))
+        grid.add_row(bar.append(f" {score:.2f}"), text)
+    return grid
+
+
+def _facts(turn: Turn, styled: bool) -> Table:
+    """A long answer rests on many facts. --json has them all."""
+    hidden = [fact for fact in turn.facts if fact.used and not fact.computed][MAX_USED_FACTS:]
+    grid = _scored(
+        (fact.score, _marked(_cut(fact.text), fact.used, styled))
+        for fact in turn.facts
+        if fact not in hidden
+    )
+    if hidden:
+        grid.add_row("", Text(f"and {len(hidden)} more", "dim"))
+    return grid
+
+
+def _entities(turn: Turn, styled: bool) -> Table:
+    rows = []
+    for entity in turn.entities:
+        why = literal(_cut(" · ".join(entity.why)), "dim")
+        rows.append(
+            (entity.score, Text.assemble(_marked(entity.name, entity.used, styled), "  ", why))
+        )
+    return _scored(rows)
+
+
+def _marked(text: str, used: bool, styled: bool) -> Text:
+    return literal(f"[{text}]" if used and not styled else text, "yellow" if used else "")
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= MAX_FACT_CHARS else text[: MAX_FACT_CHARS - 1] + "…"
+
+
+def _spans(turn: Turn, styled: bool) -> Table:
+    used, rows = {reply.span for reply in turn.replies}, []
+    for number, span in enumerate(turn.spans):
         sentence = _sentence(span, selected=number in used, styled=styled)
         if place := " · ".join(filter(None, (span.title, span.source))):
             sentence.append("\n").append(literal(place, "dim"))
-        grid.add_row(bar.append(f" {span.score:.2f}"), sentence)
-    return grid
+        rows.append((span.score, sentence))
+    return _scored(rows)
 
 
 def _sentence(span: Span, selected: bool, styled: bool) -> Text:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel
 
-from kgchat.data.dialogue import Dialogue, read_dialogues, read_lines
+from kgchat.data.dialogue import Dialogue, Message, read_dialogues, read_lines
 from kgchat.errors import KgchatError
+from kgchat.knowledge.words import is_chinese
 from kgchat.settings import read_yaml
 
 MANIFEST = "dataset.yaml"  # only in folders that `preprocess` wrote
@@ -53,6 +55,23 @@ class DataSet:
         return {
             name: file for name, file in named.items() if name not in NOT_SPLITS and name[0] != "."
         }
+
+    @cached_property
+    def sample(self) -> list[Message]:
+        """Messages enough to show the data's language and labels."""
+        split = "train" if "train" in self.splits else next(iter(self.splits))
+        return [
+            m for dialogue in read_dialogues(self.splits[split], 200) for m in dialogue.messages
+        ]
+
+    @property
+    def kind(self) -> str:
+        """The model that its labels are for."""
+        return "nkd" if any(message.is_about_kb for message in self.sample) else "colv"
+
+    @property
+    def language(self) -> str:
+        return "zh" if is_chinese(" ".join(m.content or "" for m in self.sample)) else "en"
 
     @property
     def kb_file(self) -> Path | None:

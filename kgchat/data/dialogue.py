@@ -104,14 +104,16 @@ class Dialogue(BaseModel):
                 yield LabelledTurn(self.context(position), passages or (), message)
 
 
-def read_dialogues(path: Path) -> list[Dialogue]:
+def read_dialogues(path: Path, limit: int | None = None) -> list[Dialogue]:
     example = '{"messages": [{"role": "user", "content": "Hi"}]}'
-    return read_lines(path, Dialogue, "a dialogue", example)
+    return read_lines(path, Dialogue, "a dialogue", example, limit)
 
 
-def read_lines(path: Path, shape: type[Line], what: str, example: str) -> list[Line]:
+def read_lines(
+    path: Path, shape: type[Line], what: str, example: str, limit: int | None = None
+) -> list[Line]:
     lines = []
-    for number, line in enumerate(read_text(path, MAX_FILE_MEGABYTES).split("\n"), 1):
+    for number, line in enumerate(read_text(path, MAX_FILE_MEGABYTES).split("\n")[:limit], 1):
         if line.strip():
             try:
                 lines.append(shape.model_validate_json(line))

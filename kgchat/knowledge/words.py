@@ -8,6 +8,7 @@ from Stemmer import Stemmer
 
 # A number keeps its inner punctuation ("6.50", "9:00"), and a word its apostrophe.
 WORD = re.compile(r"\d+(?:[.,:]\d+)*|[^\W\d_]+(?:['’][^\W\d_]+)?")
+HAN = re.compile(r"[\u3400-\u9fff]")
 
 
 def vocabulary(listed: str) -> frozenset[str]:
@@ -50,3 +51,13 @@ def word_f1(text: str, other: str) -> float:
     )
     shared = (ours & theirs).total()
     return 2 * shared / (ours.total() + theirs.total()) if shared else 0.0
+
+
+def terms(text: str) -> list[str]:
+    """Stems of content words, and single Chinese characters: what any two texts can share."""
+    return content_stems(HAN.sub(r" \g<0> ", text))
+
+
+def is_chinese(text: str) -> bool:
+    """A Chinese character says as much as about three letters."""
+    return 3 * len(HAN.findall(text)) > len(re.findall("[A-Za-z]", text))

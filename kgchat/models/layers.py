@@ -48,3 +48,8 @@ def with_adapters(backbone: nn.Module, rank: int, layers: Sequence[str]) -> nn.M
         if isinstance(module, LoraLayer):
             module.cast_input_dtype_enabled = False  # autocast would only cast it back
     return backbone
+
+
+def trained_weights(module: nn.Module) -> dict[str, Tensor]:
+    """Adapters and heads: all that a checkpoint stores."""
+    return {name: weight for name, weight in module.named_parameters() if weight.requires_grad}

@@ -1,12 +1,13 @@
 """A checkpoint: a folder with `config.yaml`, and the trained weights in `model.safetensors`."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from kgchat.errors import KgchatError, first_problem
 from kgchat.models.colv.config import ColvConfig
+from kgchat.models.nkd.config import NkdConfig
 from kgchat.settings import Settings, read_yaml
 
 CONFIG_FILE = "config.yaml"
@@ -15,17 +16,39 @@ STATE_FOLDER = "state"  # what `--resume` needs; there only while a run is unfin
 FORMAT = 1
 
 
-class CheckpointConfig(Settings):
+ModelConfig = ColvConfig | NkdConfig
+
+
+class ColvCheckpoint(Settings):
     format: int = FORMAT
     kind: Literal["colv"] = "colv"
     model: ColvConfig
+
+
+class NkdCheckpoint(Settings):
+    format: int = FORMAT
+    kind: Literal["nkd"] = "nkd"
+    model: NkdConfig
+
+
+_STORED: TypeAdapter[ColvCheckpoint | NkdCheckpoint] = TypeAdapter(
+    Annotated[ColvCheckpoint | NkdCheckpoint, Field(discriminator="kind")]
+)
+
+
+def kind_of(config: ModelConfig) -> str:
+    return "colv" if isinstance(config, ColvConfig) else "nkd"
+
+
+def write_config(config: ModelConfig, folder: Path) -> None:
+    _STORED.validate_python({"kind": kind_of(config), "model": config}).write(folder / CONFIG_FILE)
 
 
 def is_unfinished(folder: Path) -> bool:
     return (folder / STATE_FOLDER).exists()
 
 
-def read_config(folder: Path) -> ColvConfig:
+def read_config(folder: Path) -> ModelConfig:
     for name in (CONFIG_FILE, WEIGHTS_FILE):
         if not (folder / name).is_file():
             raise KgchatError(
@@ -39,7 +62,7 @@ def read_config(folder: Path) -> ColvConfig:
             f"format {FORMAT}. Upgrade kgchat."
         )
     try:
-        return CheckpointConfig.model_validate(stored).model
+        return _STORED.validate_python(stored).model
     except ValidationError as error:
         raise KgchatError(
             f"{folder / CONFIG_FILE} is malformed ({first_problem(error)}). Restore it."

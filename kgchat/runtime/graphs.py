@@ -1,7 +1,7 @@
 """The seam between model logic and whatever runs it: a graph is a module's `forward` on arrays."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,10 +16,20 @@ class ColvGraphs(NamedTuple):
     decoder_step: Graph
 
 
+class NkdGraphs(NamedTuple):
+    embedder: Graph
+    context_encoder: Graph
+    matcher: Graph
+    diffuser: Graph
+    context_rnn: Graph
+    decoder_step: Graph
+
+
 def padded(arrays: Sequence[np.ndarray], value: float = 0) -> np.ndarray:
-    """Stack arrays whose first dimension differs."""
-    shape = (len(arrays), max(map(len, arrays)), *arrays[0].shape[1:])
-    batch = np.full(shape, value, dtype=arrays[0].dtype)
-    for row, array in zip(batch, arrays, strict=True):
-        row[: len(array)] = array
+    """Stack arrays whose sizes differ."""
+    sizes = map(max, zip(*(array.shape for array in arrays), strict=True))
+    batch = np.full((len(arrays), *sizes), value, dtype=arrays[0].dtype)
+    for row, array in enumerate(arrays):
+        corner: list[Any] = [row, *map(slice, array.shape)]
+        batch[tuple(corner)] = array
     return batch

@@ -1,4 +1,4 @@
-"""CoLV on torch: building it, storing it, and running its modules on numpy arrays."""
+"""The models on torch: building them, storing them, and running their modules on numpy arrays."""
 
 from pathlib import Path
 from typing import Any
@@ -14,27 +14,34 @@ from torch import nn
 from kgchat.errors import KgchatError
 from kgchat.models.colv.config import ColvConfig
 from kgchat.models.colv.generator import DecoderStep, PromptEncoder
-from kgchat.models.colv.model import Colv, trained_weights
+from kgchat.models.colv.model import Colv
+from kgchat.models.layers import trained_weights
+from kgchat.models.nkd.config import NkdConfig
+from kgchat.models.nkd.model import Nkd
 from kgchat.paths import replacing
 from kgchat.runtime.backbones import backbone_folder
-from kgchat.runtime.checkpoint import CONFIG_FILE, WEIGHTS_FILE, CheckpointConfig
-from kgchat.runtime.graphs import ColvGraphs, Graph
+from kgchat.runtime.checkpoint import CONFIG_FILE, WEIGHTS_FILE, write_config
+from kgchat.runtime.graphs import ColvGraphs, Graph, NkdGraphs
+
+# Dropout inside the backbones is slow on a CPU, and adapters this small do without it.
+_NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
 
 
 def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
-def build_model(config: ColvConfig) -> Colv:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    # Dropout inside the backbones is slow on a CPU, and adapters this small do without it.
-    no_dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+def build_nkd(config: NkdConfig) -> Nkd:
+    encoder = _pretrained(transformers.AutoModel, config.encoder, **_NO_DROPOUT)
+    return Nkd(config, encoder).to(best_device()).eval()
+
+
+def build_colv(config: ColvConfig) -> Colv:
     return (
         Colv(
             config,
             _pretrained(transformers.AutoModel, config.embedder),
-            _pretrained(transformers.AutoModelForQuestionAnswering, config.reader, **no_dropout),
+            _pretrained(transformers.AutoModelForQuestionAnswering, config.reader, **_NO_DROPOUT),
             _pretrained(transformers.AutoModelForSeq2SeqLM, config.writer, dropout_rate=0.0),
         )
         .to(best_device())
@@ -42,14 +49,14 @@ def build_model(config: ColvConfig) -> Colv:
     )
 
 
-def save_checkpoint(model: Colv, folder: Path) -> None:
+def save_checkpoint(model: Colv | Nkd, folder: Path) -> None:
     weights = {name: w.detach().half().cpu() for name, w in trained_weights(model).items()}
-    CheckpointConfig(model=model.config).write(folder / CONFIG_FILE)
+    write_config(model.config, folder)
     with replacing(folder / WEIGHTS_FILE) as scratch:
         save_file(weights, scratch)
 
 
-def load_weights(model: Colv, folder: Path) -> None:
+def load_weights(model: Colv | Nkd, folder: Path) -> None:
     path = folder / WEIGHTS_FILE
     try:
         stored = load_file(path)
@@ -61,8 +68,20 @@ def load_weights(model: Colv, folder: Path) -> None:
     model.load_state_dict(stored, strict=False)
 
 
-def load_graphs(config: ColvConfig, folder: Path) -> ColvGraphs:
-    model = build_model(config)
+def load_nkd(config: NkdConfig, folder: Path) -> NkdGraphs:
+    model = build_nkd(config)
+    load_weights(model, folder)
+    _merge_adapters(model)
+    return nkd_graphs(model)
+
+
+def nkd_graphs(model: Nkd) -> NkdGraphs:
+    retrieval = (model.embedder, model.context_encoder, model.matcher, model.diffuser)
+    return NkdGraphs(*map(as_graph, (*retrieval, model.speaker.context, model.speaker.decoder)))
+
+
+def load_colv(config: ColvConfig, folder: Path) -> ColvGraphs:
+    model = build_colv(config)
     load_weights(model, folder)
     _merge_adapters(model)
     return ColvGraphs(
@@ -87,6 +106,8 @@ def as_graph(module: nn.Module) -> Graph:
 
 def _pretrained(auto_class: Any, name: str, **overrides: float) -> Any:
     folder = backbone_folder(name)
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     try:
         return auto_class.from_pretrained(
             folder,
@@ -99,7 +120,7 @@ def _pretrained(auto_class: Any, name: str, **overrides: float) -> Any:
     except (OSError, TypeError, ValueError, SafetensorError) as error:
         cause = str(error).partition("\n")[0]
         raise KgchatError(
-            f"Cannot load the backbone {name} ({cause}). The reader must be a BERT or RoBERTa and "
+            f"Cannot load the backbone {name} ({cause}). An encoder must be a BERT or RoBERTa, and "
             f"the writer a T5; if {folder} is damaged, delete it."
         ) from None
 

@@ -1,6 +1,6 @@
 """Training settings: a preset, then a config file, then `--set`, each overriding the last."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from pydantic import (
 
 from kgchat.errors import KgchatError, first_problem
 from kgchat.models.colv.config import ColvConfig
+from kgchat.models.nkd.config import NkdConfig
 from kgchat.settings import Settings, parse_yaml, read_yaml
 
 PRESETS = Path(__file__).parent / "presets"
@@ -43,7 +44,11 @@ class ResponseStageConfig(StageConfig):
     free_nats: NonNegativeFloat
 
 
-class TrainingConfig(Settings):
+class SpeakingStageConfig(StageConfig):
+    dialogues: PositiveInt
+
+
+class ColvTraining(Settings):
     seed: NonNegativeInt
     model: ColvConfig
     data: DataConfig
@@ -52,23 +57,36 @@ class TrainingConfig(Settings):
     response: ResponseStageConfig
 
 
+class NkdTraining(Settings):
+    seed: NonNegativeInt
+    model: NkdConfig
+    data: DataConfig
+    linking: StageConfig
+    matching: StageConfig
+    diffusion: StageConfig
+    response: SpeakingStageConfig
+
+
+TrainingConfig = ColvTraining | NkdTraining
+
+
 def load_config(
+    kind: str,
     preset: str = "default",
     file: Path | None = None,
     assignments: Sequence[str] = (),
-    model: ColvConfig | None = None,
+    model: Mapping[str, Any] | None = None,
 ) -> TrainingConfig:
-    """`model`, the shape of a checkpoint to start from, replaces the preset's."""
-    presets = {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
+    """`model` overrides the preset's: a checkpoint's shape, or what the data's language needs."""
+    presets = {path.stem: path for path in sorted((PRESETS / kind).glob("*.yaml"))}
     if preset not in presets:
         raise KgchatError(f"There is no preset {preset!r}. Choose from: {', '.join(presets)}.")
     settings = read_yaml(presets[preset])
-    if model:
-        settings["model"] = model.model_dump()
+    settings["model"] |= model or {}
     for overrides in [read_yaml(file) if file else {}, *map(_nested, assignments)]:
         _override(settings, overrides)
     try:
-        return TrainingConfig.model_validate(settings)
+        return (ColvTraining if kind == "colv" else NkdTraining).model_validate(settings)
     except ValidationError as error:
         raise KgchatError(f"Bad setting {first_problem(error)}. Change its value.") from None
 

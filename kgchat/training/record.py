@@ -36,8 +36,8 @@ class RunRecord(Settings):
             ) from None
 
 
-def new_run_folder(out: Path | None) -> Path:
-    folder = out or Path("runs", f"colv-{datetime.now():%Y%m%d-%H%M%S}")
+def new_run_folder(out: Path | None, kind: str) -> Path:
+    folder = out or Path("runs", f"{kind}-{datetime.now():%Y%m%d-%H%M%S}")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         resume = ", or add --resume to go on with it" if is_unfinished(folder) else ""
         raise KgchatError(f"{folder} is in use. Give --out a new folder{resume}.")

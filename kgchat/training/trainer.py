@@ -1,4 +1,4 @@
-"""The training loop. It knows nothing of CoLV: a Stage brings the examples and the loss.
+"""The training loop. It knows nothing of the models: a Stage brings the examples and the loss.
 
 Every batch and every random draw follows from the seed and the step number, so a resumed stage
 needs only its weights and its optimiser to go on as if unbroken.
@@ -22,7 +22,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from kgchat.errors import KgchatError
-from kgchat.models.colv.model import trained_weights
+from kgchat.models.layers import trained_weights
 from kgchat.paths import replacing
 from kgchat.progress import notice, with_bar
 from kgchat.runtime.checkpoint import STATE_FOLDER

@@ -11,7 +11,7 @@ from kgchat.knowledge.kb import headers
 from kgchat.knowledge.kb.cells import is_code, is_number
 
 _ANY_MARK = re.compile(r"[;；|、，,&]| and ")
-_OUTSIDE_BRACKETS = r"(?![^()（）]{0,80}[)）])"  # noqa: RUF001
+_OUTSIDE_BRACKETS = r"(?![^()（）]{0,80}[)）])"
 _MARK = re.compile(r"[;；|、]" + _OUTSIDE_BRACKETS)
 _COMMA = re.compile(
     r"""

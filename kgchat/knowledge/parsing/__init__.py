@@ -1,1 +1,1 @@
-"""A message against a knowledge base: the nodes that it names, and what it asks of their numbers."""
+"""A message against a knowledge base: the nodes that it names, and what it asks of them."""

@@ -9,7 +9,7 @@ sentence that it names. Each line can therefore be maximised alone, on the data 
 
 from typing import Any
 
-from torch import Tensor, nn
+from torch import nn
 
 from kgchat.models.colv.config import ColvConfig
 from kgchat.models.colv.generator import Generator
@@ -26,8 +26,3 @@ class Colv(nn.Module):
         self.shortlist = Shortlist(embedder.config.hidden_size, config.shortlist_width)
         self.selector = Selector(reader, embedder.config.hidden_size, config)
         self.generator = Generator(writer, config)
-
-
-def trained_weights(module: nn.Module) -> dict[str, Tensor]:
-    """Adapters and heads: all that a checkpoint stores."""
-    return {name: weight for name, weight in module.named_parameters() if weight.requires_grad}

@@ -19,8 +19,9 @@ from kgchat.runtime.backbones import load_tokenizer
 from kgchat.runtime.embeddings import Embeddings
 from kgchat.runtime.selection import SELECTOR_PADDING, Shortlisted, shortlist
 from kgchat.runtime.torch_backend import as_graph
+from kgchat.training.colv.corpus import GroundedTurn
 from kgchat.training.config import KnowledgeStageConfig, StageConfig
-from kgchat.training.corpus import Corpus, GroundedTurn
+from kgchat.training.corpus import Corpus
 from kgchat.training.trainer import Figures, Stage, mixed_precision, tensor
 
 

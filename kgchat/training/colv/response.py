@@ -14,8 +14,9 @@ from kgchat.models.colv.generator import NO_TARGET
 from kgchat.models.colv.model import Colv
 from kgchat.models.colv.prompt import Knowledge, Prompt, PromptBuilder
 from kgchat.runtime.backbones import load_tokenizer
+from kgchat.training.colv.corpus import GroundedTurn
 from kgchat.training.config import ResponseStageConfig
-from kgchat.training.corpus import Corpus, GroundedTurn
+from kgchat.training.corpus import Corpus
 from kgchat.training.trainer import Figures, Stage, tensor
 
 MIN_REPLY_WORDS = 3  # a bare "Murphy" is a label, not a reply to learn

@@ -1,0 +1,178 @@
+"""Answers about the entities at hand: their facts, a description, yes or no."""
+
+from dataclasses import replace
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from kgchat.chat.kb import phrasing, stating
+from kgchat.chat.kb.plan import Ambiguous, Beyond, Plan
+from kgchat.chat.kb.reading import Reading
+from kgchat.knowledge.kb.query import ranked
+from kgchat.knowledge.parsing import cues
+from kgchat.knowledge.parsing.parse import Mention, Operator
+from kgchat.models.nkd.candidates import NO_NODE, share_said
+from kgchat.models.nkd.statement import Statement
+from kgchat.runtime.matching import Group
+
+MAX_STATEMENTS = 5
+ALREADY_SAID = 0.7
+_JOINED = cues.cue("and|plus|as well as", "[和与跟及、]|[，,？?].*[哪谁多什几]")
+
+
+def look_up(reading: Reading) -> Plan:
+    """The best group of facts, for each entity that the message names or refers to."""
+    best, parse = reading.matched[0], reading.parse
+    relations = [best.relation]
+    if reading.cued(_JOINED):
+        relations += [g.relation for g in reading.matched if g[:2] == best[:2] and not g.inverse]
+    anchors = [(best.probe, best.anchor)]
+    if best.probe:
+        others = (g for g in reading.match.groups if g[2:4] == best[2:4] and g.probe != best.probe)
+        anchors += list(
+            {g.probe: g[:2] for g in others if g.probe and g.anchor != NO_NODE}.values()
+        )
+    elif reading.cued(cues.PLURAL) and len(listed := reading.match.scene.listed()) > 1:
+        anchors = [(0, node) for node in listed]
+    groups = [
+        Group(*anchor, relation, best.inverse, best.score)
+        for anchor in sorted(anchors, key=lambda anchor: anchor[0])
+        for relation in dict.fromkeys(relations)
+        if len(stating.facts_of(reading.kb, anchor[1], relation, best.inverse))
+    ] or [best]
+    if reading.kb.relations[best.relation].sort == "text":
+        facts = reading.facts(best)
+        return Plan("answered", facts=facts, passages=tuple(facts))
+    # A bare "James Cameron." is safe only where the user can see whose fact it is.
+    plainly_named = len(parse.parts) == 1 and best.probe and reading.mention(best).exact
+    bare = len(groups) == 1 and bool(plainly_named)
+    return reduce(add, (stated(reading, group, bare) for group in groups[: 2 * MAX_STATEMENTS]))
+
+
+def stated(reading: Reading, group: Group, bare: bool = False) -> Plan:
+    kb, facts = reading.kb, reading.facts(group)
+    if not group.inverse:
+        return stating.values(kb, facts, bare)
+    if reading.cued(cues.OTHERS):
+        named = {focus.node for focus in reading.match.scene.focus}
+        new = {fact: r for fact, r in facts.items() if kb.graph.subjects[fact] not in named}
+        facts = new or facts
+    return replace(stating.holders(kb, facts), conditions=(reading.holding(group),))
+
+
+def count_values(reading: Reading) -> Plan:
+    """ "How many actors does it have?" A number is looked up, not counted."""
+    group = reading.matched[0]
+    kb, facts = reading.kb, reading.facts(group)
+    relation = kb.relations[group.relation]
+    if relation.sort != "name":
+        return look_up(reading)
+    words = phrasing.WORDS[kb.language]
+    scope = kb.label(group.anchor) + words.colon + phrasing.label(kb, relation)
+    return stating.counted(kb, scope, len(facts), group.score) + stating.values(kb, facts)
+
+
+def describe(reading: Reading, limit: int) -> Plan:
+    """Facts that the conversation does not hold yet."""
+    kb, scene = reading.kb, reading.match.scene
+    if reading.parse.unknown or not scene.focus:
+        raise Beyond
+    subject = min(scene.focus, key=lambda focus: (focus.age > 0, not kb.is_record(focus.node)))
+    if len(subject.mention.nodes) > 1:
+        raise Ambiguous(list(subject.mention.nodes))
+    groups = [
+        group
+        for group in reading.match.groups
+        if group.anchor == subject.node and group.inverse != kb.is_record(subject.node)
+    ]
+
+    def is_new(group: Group) -> bool:
+        facts = stating.facts_of(kb, group.anchor, group.relation, group.inverse)[:3]
+        ends = kb.graph.ends(facts, group.inverse)
+        return any(share_said(scene, kb.graph.names[end]) < ALREADY_SAID for end in ends)
+
+    def order(group: Group) -> tuple[float, bool, int]:
+        sort = kb.relations[group.relation].sort
+        dull = sort != "name" if limit == 1 else sort in ("text", "alias")
+        return -group.score * (group.score > reading.threshold / 2), dull, group.relation
+
+    new = sorted(filter(is_new, groups), key=order)[:limit]
+    if not new:
+        raise Beyond
+    first, *rest = new
+    return reduce(add, (stated(reading, g, bare=True) for g in rest), stated(reading, first))
+
+
+def verify(reading: Reading) -> Plan:
+    """Yes or no, then the facts that show it. Where a verdict could be misread, the facts alone."""
+    kb, parse = reading.kb, reading.parse
+    subject = _subject(reading)
+    claims = [p for p in parse.parts if not (isinstance(p, Mention) and subject.anchor in p.nodes)]
+    verdicts, groups = [], []
+    for claim in claims:
+        if isinstance(claim, Operator):
+            relation, holds = _compare(reading, claim, subject.anchor, claims)
+        else:
+            relation, holds = _check(reading, claim, subject, alone=len(claims) == 1)
+        verdicts.append(holds)
+        groups.append(Group(subject.probe, subject.anchor, relation, False, subject.score))
+        if isinstance(claim, Operator) and claim.rival and len(claim.rival.nodes) == 1:
+            groups.append(Group(0, claim.rival.nodes[0], relation, False, subject.score))
+    if not claims:
+        if not reading.matched:
+            raise Beyond
+        return look_up(reading)
+    if not all(len(stating.facts_of(kb, group.anchor, group.relation)) for group in groups):
+        raise Beyond
+    plan = reduce(add, (stated(reading, group) for group in dict.fromkeys(groups)))
+    negative = parse.loose_negation or any(part.negated for part in parse.parts)
+    if None in verdicts or negative or reading.cued(cues.CHOICE):
+        return plan
+    partial = any(kb.relations[group.relation].many for group in groups)
+    form = "yes" if all(verdicts) else "unlisted" if partial else "no"
+    return Plan("answered", (Statement(form),)) + plan
+
+
+def _subject(reading: Reading) -> Group:
+    """The record that a yes-or-no question is about, with its likeliest relation."""
+    rivals = {node for o in reading.parse.operators if o.rival for node in o.rival.nodes}
+    groups = [g for g in reading.match.groups if g.anchor != NO_NODE and not g.inverse]
+    groups = [group for group in groups if group.anchor not in rivals]
+    if matched := [group for group in reading.matched if group in groups]:
+        return matched[0]
+    named = [group for group in groups if group.probe]
+    if not named and (reading.parse.unknown or not groups):
+        raise Beyond
+    latest = next(
+        f.node for f in reading.match.scene.focus if any(g.anchor == f.node for g in groups)
+    )
+    return (named or [group for group in groups if group.anchor == latest])[0]
+
+
+def _check(
+    reading: Reading, claim: Mention, subject: Group, alone: bool
+) -> tuple[int, bool | None]:
+    kb, role = reading.kb, reading.best_for(claim, inverse=True)
+    if subject.score > reading.threshold and (alone or not role):
+        relation = subject.relation
+    elif role:
+        relation = role.relation
+    else:
+        raise Beyond
+    held = kb.graph.objects[stating.facts_of(kb, subject.anchor, relation)]
+    if np.isin(held, claim.nodes).any():
+        return relation, True
+    # An unknown name may be another word for the value, and another record no value at all.
+    comparable = any(len(stating.facts_of(kb, node, relation, True)) for node in claim.nodes)
+    is_value = bool(claim.nodes) and not claim.is_record and kb.relations[relation].many
+    return relation, False if comparable or is_value else None
+
+
+def _compare(reading: Reading, claim: Operator, node: int, claims: list) -> tuple[int, bool | None]:
+    relation, sign, _ = reading.relation_for(claim)
+    if not claim.ranks:
+        return relation.number, node in reading.compared(claim).holders
+    best = ranked(relation.facts, relation.amounts, sign, slice(*claim.places))
+    # "The cheapest guitar" need not be the cheapest of all.
+    return relation.number, node in reading.kb.graph.subjects[best] if len(claims) == 1 else None

@@ -1,0 +1,132 @@
+"""From a matched turn to a Plan: the act decides which kind of answer is tried."""
+
+from dataclasses import replace
+
+from kgchat.chat.kb import computing, lookups
+from kgchat.chat.kb.kinds import of_kind
+from kgchat.chat.kb.plan import Ambiguous, Beyond, Plan
+from kgchat.chat.kb.reading import Reading
+from kgchat.knowledge.index import Embed
+from kgchat.knowledge.kb.query import Condition
+from kgchat.knowledge.parsing import cues
+from kgchat.knowledge.parsing.acts import SMALL_TALK, Act
+from kgchat.models.nkd.statement import MAX_ITEMS, Item, Statement
+
+
+def plan_of(reading: Reading, earlier: Plan | None, embed: Embed) -> Plan:
+    """For a recommendation it holds only the conditions, which diffusion then keeps to."""
+    act = _act(reading)
+    try:
+        plan = _planned(act, reading, earlier or Plan("unknown"), embed)
+    except Beyond:
+        plan = Plan("unknown")
+        if act == "comment":
+            plan = Plan("chat", (Statement("agree"),))
+    except Ambiguous as doubt:
+        kb, nodes = reading.kb, doubt.nodes[:MAX_ITEMS]
+        items = tuple(Item(kb.label(node), 1 / len(nodes), node) for node in nodes)
+        shown = [[*kb.graph.facts_of(node), *kb.graph.facts_of(node, True)[:1]] for node in nodes]
+        scores = reading.match.fact_scores
+        best = [int(max(facts, key=lambda f: scores.get(f, 0))) for facts in shown if facts]
+        facts = {fact: scores.get(fact, 0.0) for fact in best}
+        plan = Plan("ambiguous", (Statement("which", items=items),), facts)
+    return replace(plan, act=act)
+
+
+def _act(reading: Reading) -> Act:
+    acts = reading.match.acts
+    act = max(acts, key=acts.__getitem__)
+    # The two are one question, in the singular and in the plural.
+    if acts["lookup"] + acts["find"] > acts[act]:
+        return "lookup" if acts["lookup"] > acts["find"] else "find"
+    return act
+
+
+def _planned(act: Act, reading: Reading, earlier: Plan, embed: Embed) -> Plan:
+    parse = reading.parse
+    if act in SMALL_TALK:
+        return Plan("chat", (Statement(act),))
+    if act == "recommend":
+        return Plan("answered", conditions=tuple(_wishes(reading, earlier, embed)))
+    if act == "describe" and not reading.matched and not parse.operators:
+        return lookups.describe(reading, lookups.MAX_STATEMENTS)
+    if act == "comment":
+        return lookups.describe(reading, 1)
+    if act == "verify":
+        return lookups.verify(reading)
+    if act == "beyond":
+        raise Beyond
+    if _is_about_one(act, reading):
+        return lookups.count_values(reading) if act == "count" else lookups.look_up(reading)
+    conditions = _conditions(act, reading, earlier, embed)
+    return computing.compute(reading, conditions, counting=act == "count")
+
+
+def _is_about_one(act: Act, reading: Reading) -> bool:
+    """Whether an entity's own facts are the answer, with nothing to compute."""
+    parse = reading.parse
+    if not reading.matched or parse.unknown or any(not o.ranks for o in parse.operators):
+        return False
+    best = reading.matched[0]
+    if reading.targets and not best.probe and reading.targets[0].score > best.score:
+        return False
+    if not best.inverse:
+        # "Top speed" and "highest point" only look like superlatives.
+        compared = parse.operators and (act == "find" or len(parse.linked) > 1)
+        return not compared and not (act == "find" and reading.cued(cues.AMONG))
+    alone = len(parse.parts) == bool(best.probe) and not reading.targets
+    plain = not parse.loose_negation and not any(part.negated for part in parse.parts)
+    return alone and plain and act != "count" and not reading.cued(cues.AMONG)
+
+
+def _conditions(act: Act, reading: Reading, earlier: Plan, embed: Embed) -> list[Condition]:
+    parse, scene = reading.parse, reading.match.scene
+    compared = computing.rivals(reading)
+    if compared and not parse.operators:
+        raise Beyond
+    conditions = computing.stated_conditions(reading, excused=compared)
+    ranks = any(operator.ranks for operator in parse.operators)
+    recent = [f.node for f in scene.focus if f.age <= 4 and reading.kb.is_record(f.node)]
+    unscoped = not (conditions or parse.kinds or reading.targets or reading.cued(cues.EVERYTHING))
+    among = reading.cued(cues.AMONG) or (unscoped and bool(earlier.conditions))
+    if compared:
+        nodes = [mention.nodes[0] for mention in compared]
+        if len(nodes := nodes if len(nodes) > 1 else recent[:2]) < 2:
+            raise Beyond
+        conditions.append(computing.named(reading, nodes))
+    elif among and earlier.conditions and earlier.act != "recommend":
+        conditions = [*earlier.conditions, *conditions]
+    elif (among or (unscoped and reading.cued(cues.WHICH_OF))) and len(recent) > 1:
+        listed = scene.listed()
+        conditions.append(computing.named(reading, listed if len(listed) > 1 else recent[:2]))
+    if (
+        not conditions
+        and not ranks
+        and (act not in ("find", "count") or (unscoped and not reading.cued(cues.EVERYTHING)))
+    ):
+        raise Beyond
+    alone = not conditions and not ranks and not reading.targets
+    return of_kind(reading.kb, parse.kinds, embed, alone) + conditions
+
+
+def _wishes(reading: Reading, earlier: Plan, embed: Embed) -> list[Condition]:
+    """What a recommendation must meet. Records that are named only seed it, and refusals are
+    kept by the scene."""
+    parse, graph = reading.parse, reading.kb.graph
+    similar = reading.cued(cues.SIMILAR)
+    excused = [
+        mention
+        for mention in parse.mentions
+        if mention.negated
+        or (mention.is_record and (similar or not graph.in_degree[mention.nodes[0]]))
+    ]
+    if any(not mention.negated for mention in parse.unknown):
+        raise Beyond
+    conditions = of_kind(reading.kb, parse.kinds, embed, alone=False)
+    for part in parse.parts:
+        if part not in excused:
+            conditions += computing.wished(reading, part)
+    goes_on = earlier.act == "recommend" and all(part.negated for part in parse.parts)
+    refused = {node for mention in parse.mentions for node in mention.nodes}
+    kept = [c for c in earlier.conditions if refused.isdisjoint(graph.objects[c.facts[:1]])]
+    return conditions or (kept if goes_on else [])

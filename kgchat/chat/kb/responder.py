@@ -1,0 +1,106 @@
+"""One turn over a knowledge base."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from kgchat.chat.kb.check import fault
+from kgchat.chat.kb.reasons import reasons
+from kgchat.chat.kb.steps import Step, Stepper
+from kgchat.chat.options import TurnOptions
+from kgchat.chat.phrases import PHRASES
+from kgchat.chat.turn import Entity, Fact, Reply, Turn
+from kgchat.models.nkd.comentions import Comentions
+from kgchat.models.nkd.config import NkdConfig
+from kgchat.models.nkd.statement import Statement
+from kgchat.models.nkd.vocabulary import Vocabulary
+from kgchat.runtime.diffusion import EntityDiffuser
+from kgchat.runtime.matching import Matcher
+from kgchat.runtime.speaking import StatementWriter
+
+DRAWS = 6  # for each reply wanted
+
+
+class KbResponder:
+    def __init__(self, folder: Path, config: NkdConfig) -> None:
+        # Imported late, so that a bad argument is reported without waiting for torch.
+        from kgchat.runtime.torch_backend import load_nkd
+
+        graphs = load_nkd(config, folder)
+        matcher = Matcher(graphs, config)
+        diffuser = EntityDiffuser(graphs.diffuser, matcher.embed, Comentions.load(folder))
+        self.step = Stepper(matcher, diffuser, config.answer_above)
+        self._writer = StatementWriter(graphs, config, Vocabulary.load(folder))
+        self._language = config.language
+
+    def word(self, step: Step, options: TurnOptions) -> Turn:
+        replies = [reply for reply, _ in self.replies(step, options)]
+        facts, entities = listed_facts(step, options.top), self._entities(step, options.top)
+        return Turn(step.plan.status, [], replies, facts, entities)
+
+    def replies(self, step: Step, options: TurnOptions) -> list[tuple[Reply, list[int]]]:
+        """Each with the nodes that it points at. If no sample passes, the evidence is quoted."""
+        statements = step.plan.statements
+        rng = options.rng(step.match.scene.last.text)
+        drawn = [self._templates(statement, step, options, rng) for statement in statements]
+        if not drawn or not all(drawn):
+            nodes = [item.node for statement in statements for item in statement.items]
+            return [(Reply(self._quote(step), quoted=True), nodes)]
+        replies = []
+        for number in range(min(options.samples, max(map(len, drawn)))):
+            # One wording for each form, so that a list of facts reads evenly.
+            worded = [(s, t[number % len(t)]) for s, t in zip(statements, drawn, strict=True)]
+            sentences = (statement.filled(template) for statement, template in worded)
+            text = ("" if self._language == "zh" else " ").join(sentences)
+            nodes = [item.node for s, template in worded for item in s.pointed_at(template)]
+            replies.append((Reply(text, quoted=False), nodes))
+        return replies
+
+    def _templates(
+        self, statement: Statement, step: Step, options: TurnOptions, rng: np.random.Generator
+    ) -> list[str]:
+        """Those that pass the check, the most often drawn first."""
+        if not options.samples:
+            return []
+        drawn = Counter(self._writer.draw(statement, step.turns, DRAWS * options.samples, rng))
+        return [t for t, _ in drawn.most_common() if not (options.checked and fault(t, statement))]
+
+    def _quote(self, step: Step) -> str:
+        plan, kb, phrases = step.plan, step.match.scene.kb, PHRASES[self._language]
+        if plan.status == "unknown" or plan.status == "chat":
+            return phrases[plan.status]
+        if plan.status == "ambiguous" or plan.act == "recommend":
+            names = "; ".join(item.text for item in plan.statements[0].items)
+            return phrases["ambiguous"].format(names) if plan.status == "ambiguous" else names
+        return "; ".join([*(fact.text for fact in plan.computed), *map(kb.fact_text, plan.facts)])
+
+    def _entities(self, step: Step, top: int) -> list[Entity]:
+        scene, diffusion = step.match.scene, step.diffusion
+        kb, known = scene.kb, self.step.diffuser.known(scene.kb)
+        used = {i.node for s in step.plan.statements if s.form == "suggest" for i in s.items}
+        return [
+            Entity(
+                kb.graph.ids[node],
+                kb.label(node),
+                round(score, 4),
+                [reason.text for reason in reasons(scene, known, node)],
+                node in used,
+            )
+            for place, (node, score) in enumerate(zip(*diffusion[:2], strict=True))
+            if place < top or node in used
+        ]
+
+
+def listed_facts(step: Step, top: int) -> list[Fact]:
+    """The best, and all that the replies rest on."""
+    kb, plan = step.match.scene.kb, step.plan
+    matched = step.match.fact_scores
+    scores = dict(list(matched.items())[:top])
+    scores |= {fact: max(score, matched.get(fact, 0)) for fact, score in plan.facts.items()}
+    facts = [
+        Fact(*kb.graph.triple(fact), kb.fact_text(fact), round(score, 4), fact in plan.facts)
+        for fact, score in sorted(scores.items(), key=lambda pair: -pair[1])
+    ]
+    counting = plan.act == "count" or not plan.facts
+    return [*plan.computed, *facts] if counting else [*facts, *plan.computed]

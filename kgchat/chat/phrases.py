@@ -1,0 +1,14 @@
+"""The fixed replies, by language."""
+
+PHRASES = {
+    "en": {
+        "unknown": "I don't know.",
+        "chat": "Ask me about what I was given to read.",
+        "ambiguous": "Which one do you mean: {}?",
+    },
+    "zh": {
+        "unknown": "我不知道。",
+        "chat": "你可以问我资料里的内容。",
+        "ambiguous": "你指的是哪一个：{}？",
+    },
+}

@@ -1,0 +1,79 @@
+"""One turn over a pool of English sentences."""
+
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from kgchat.chat.options import TurnOptions
+from kgchat.chat.phrases import PHRASES
+from kgchat.chat.replies import best_replies
+from kgchat.chat.turn import Reply, Span, Status, Turn
+from kgchat.data.dialogue import Context
+from kgchat.knowledge.words import words
+from kgchat.models.colv.config import ColvConfig
+from kgchat.models.colv.prompt import Knowledge
+from kgchat.runtime.generation import ReplyWriter
+from kgchat.runtime.selection import Selection, SpanSelector
+
+PLAUSIBLE = 0.03  # `diverse` draws no span that is less likely than this share of the best
+
+
+class PoolResponder:
+    def __init__(self, folder: Path, config: ColvConfig) -> None:
+        self._config = config
+        # Imported late, so that a bad argument is reported without waiting for torch.
+        from kgchat.runtime.torch_backend import load_colv
+
+        graphs = load_colv(self._config, folder)
+        self.selector = SpanSelector(graphs, self._config)
+        self.writer = ReplyWriter(graphs, self._config)
+
+    def word(self, context: Context, selection: Selection, options: TurnOptions) -> Turn:
+        """The turn that follows from a selection."""
+        rng = options.rng(context.last)
+        status = self._status(selection)
+        listed = options.top
+        write = partial(best_replies, self.writer, context.last, rng, options.checked)
+        if status == "unknown":
+            replies = [Reply(PHRASES["en"]["unknown"], quoted=True)]
+        elif status == "chat":
+            texts = write(None, options.samples)
+            replies = [Reply(text, quoted=False) for text in texts] or [
+                Reply(PHRASES["en"]["chat"], True)
+            ]
+        else:
+            replies = []
+            for z_k, count in _allot(selection, options, rng):
+                knowledge = selection.candidates[z_k]
+                sentence = knowledge.sentence.text
+                texts = write(knowledge, count) or [sentence]
+                replies += (Reply(text, words(text) == words(sentence), z_k) for text in texts)
+                listed = max(listed, z_k + 1)
+        spans = list(map(_span, selection.candidates, selection.probabilities))
+        return Turn(status, spans[:listed], replies)
+
+    def _status(self, selection: Selection) -> Status:
+        if selection.small_talk > max(selection.unanswerable, sum(selection.probabilities)):
+            return "chat"
+        refused = selection.unanswerable / (1 - selection.small_talk) > self._config.abstain_above
+        return "unknown" if refused or not selection.candidates else "answered"
+
+
+def _allot(
+    selection: Selection, options: TurnOptions, rng: np.random.Generator
+) -> list[tuple[int, int]]:
+    """(z_k, how many replies): all from the likeliest z_k, or spread over draws of z_k."""
+    if not options.diverse or not options.samples:
+        return [(0, options.samples)]
+    prior = np.array(selection.probabilities)
+    plausible = prior[prior >= PLAUSIBLE * prior[0]]
+    order = rng.choice(len(plausible), len(plausible), replace=False, p=plausible / plausible.sum())
+    return sorted(Counter(np.resize(order, options.samples).tolist()).items())
+
+
+def _span(knowledge: Knowledge, probability: float) -> Span:
+    sentence, start, end = knowledge
+    score = round(probability, 4)
+    return Span(knowledge.text, sentence.text, sentence.title, sentence.source, score, start, end)

@@ -1,0 +1,52 @@
+"""Pools that are not in English, which CoLV cannot read, are searched by meaning and quoted."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from kgchat.chat.phrases import PHRASES
+from kgchat.chat.turn import Reply, Span, Turn
+from kgchat.data.dialogue import Context
+from kgchat.knowledge.index import Embed
+from kgchat.knowledge.kb.neighbours import text_terms
+from kgchat.knowledge.pool import Pool
+from kgchat.knowledge.words import FUNCTION_WORDS, is_chinese, words
+
+ANSWER_ABOVE = 0.36
+SHARE_OF_MEANING = 0.7  # the rest of a score is the share of the question's words
+
+
+def is_english(pool: Pool) -> bool:
+    """Lists and tables have few grammar words in any language, so foreign letters count too."""
+    text = " ".join(sentence.text[:200] for sentence in pool[:: len(pool) // 100 + 1])
+    said = words(text)
+    grammar = sum(word in FUNCTION_WORDS for word in said if len(word) > 2)
+    foreign = sum(not word.isascii() for word in said)
+    return not is_chinese(text) and (grammar >= 0.04 * len(said) or foreign <= 0.03 * len(said))
+
+
+class Quoter:
+    def __init__(self, embed: Embed) -> None:
+        self._embed = embed
+        self._indexed = lru_cache(maxsize=4)(self._index)
+
+    def __call__(self, context: Context, pool: Pool, top: int) -> Turn:
+        vectors, terms = self._indexed(pool)
+        asked = set(text_terms(context.last))
+        shared = np.array([len(asked & held) for held in terms]) / max(len(asked), 1)
+        meaning = (vectors @ self._embed([context.last])[0]).clip(0)
+        scores = SHARE_OF_MEANING * meaning + (1 - SHARE_OF_MEANING) * shared
+        best = (
+            (pool[n], round(float(scores[n]), 4)) for n in np.argsort(-scores, kind="stable")[:top]
+        )
+        spans = [
+            Span(s.text, s.text, s.title, s.source, score, 0, len(s.text)) for s, score in best
+        ]
+        if spans[0].score > ANSWER_ABOVE:
+            return Turn("answered", spans, [Reply(spans[0].text, quoted=True, span=0)])
+        language = "zh" if is_chinese(context.last) else "en"
+        return Turn("unknown", spans, [Reply(PHRASES[language]["unknown"], quoted=True)])
+
+    def _index(self, pool: Pool) -> tuple[np.ndarray, list[set[str]]]:
+        terms = [set(text_terms(f"{sentence.title} {sentence.text}")) for sentence in pool]
+        return self._embed([sentence.text for sentence in pool]), terms

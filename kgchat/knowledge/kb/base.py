@@ -1,0 +1,81 @@
+"""A knowledge base ready for chat: its graph, with the indexes and wordings that turns need."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from kgchat.knowledge.kb.graph import Graph
+from kgchat.knowledge.kb.names import NameIndex
+from kgchat.knowledge.kb.schema import Relation, relation_of
+from kgchat.knowledge.words import is_chinese
+
+if TYPE_CHECKING:
+    from kgchat.knowledge.kb.neighbours import Neighbours
+
+Language = Literal["en", "zh"]
+
+
+class KnowledgeBase:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.relations = [relation_of(graph, number) for number in range(len(graph.relations))]
+        self.names = NameIndex(graph, self.relations)
+
+    @cached_property
+    def language(self) -> Language:
+        names = self.graph.names
+        sample = " ".join(name[:40] for name in names[:: len(names) // 500 + 1])
+        return "zh" if is_chinese(sample + " ".join(self.graph.relations[:50]) * 3) else "en"
+
+    @cached_property
+    def neighbours(self) -> "Neighbours":
+        from kgchat.knowledge.kb.neighbours import Neighbours
+
+        return Neighbours(self.graph, self.relations)
+
+    @cached_property
+    def commonest_relations(self) -> list[Relation]:
+        return sorted(self.relations, key=lambda relation: -len(relation.facts))
+
+    @cached_property
+    def years(self) -> np.ndarray:
+        """By node, from the first of its dates; NaN if it has none."""
+        years = np.full(len(self.graph.ids), np.nan)
+        for relation in self.commonest_relations[::-1]:
+            if relation.sort == "date":
+                subjects = self.graph.subjects[relation.facts]
+                years[subjects[::-1]] = np.floor(relation.amounts[::-1])
+        return years
+
+    def relation(self, fact: int) -> Relation:
+        return self.relations[self.graph.predicates[fact]]
+
+    def is_record(self, node: int) -> bool:
+        """Whether it has facts of its own, and is not only a value in others'."""
+        return bool(self.graph.out_degree[node])
+
+    def label(self, node: int) -> str:
+        """A node's name, with what tells it from any other of that name: "Dune (2021)"."""
+        name, namesakes = self.graph.names[node], self.names.namesakes(node)
+        if len(namesakes) < 2:
+            return name
+        for relation in sorted(self.relations, key=lambda relation: relation.sort != "date"):
+            values = [self._first_value(other, relation) for other in namesakes]
+            own = values[namesakes.index(node)]
+            if own and values.count(own) == 1 and relation.sort in ("date", "name", "number"):
+                return f"{name} ({own})"
+        return name if self.graph.ids[node] == name else f"{name} ({self.graph.ids[node]})"
+
+    def value(self, fact: int) -> str:
+        """A fact's object in words, with its unit."""
+        return self.relation(fact).shown(self.label(int(self.graph.objects[fact])))
+
+    def fact_text(self, fact: int) -> str:
+        subject = self.label(int(self.graph.subjects[fact]))
+        return f"{subject}: {self.relation(fact).label}: {self.value(fact)}"
+
+    def _first_value(self, node: int, relation: Relation) -> str:
+        facts = self.graph.facts_of(node)
+        values = self.graph.objects[facts[self.graph.predicates[facts] == relation.number]]
+        return self.graph.names[values[0]] if len(values) else ""

@@ -1,0 +1,259 @@
+"""From the tagger's word probabilities and the name index to a Parse."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import groupby
+
+import numpy as np
+
+from kgchat.knowledge.kb.base import KnowledgeBase
+from kgchat.knowledge.kb.names import Candidate, Word, key_of, word_keys, words_of
+from kgchat.knowledge.kb.quantities import quantity
+from kgchat.knowledge.parsing import cues
+from kgchat.knowledge.parsing.numerals import NUMBER, read_number
+from kgchat.knowledge.parsing.operators import find_operators
+from kgchat.knowledge.parsing.parse import Mention, Operator, Parse, Part
+from kgchat.knowledge.words import FUNCTION_WORDS
+
+OTHER, NAME, REFUSED, KIND = TAGS = range(4)
+MAX_CHARS = 400  # of a longer message, its start and its end are read
+LIKELY = 0.5
+POSSIBLE = 0.02
+SURELY_A_NAME = 0.75  # what a word needs to count as a name that the KB lacks
+_LOOKS_SUPERLATIVE = re.compile(r"(?:top|first|last|max|min|maximum|minimum|\w+est) \w|最..")
+_IS_NUMBER = re.compile(NUMBER, re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Spelt:
+    """A message, and every name that its words spell."""
+
+    kb: KnowledgeBase
+    text: str
+    words: list[Word]
+    candidates: list[Candidate]
+
+    @classmethod
+    def of(cls, kb: KnowledgeBase, text: str) -> "Spelt":
+        if len(text) > MAX_CHARS:
+            text = f"{text[: MAX_CHARS // 2]} … {text[-MAX_CHARS // 2 :]}"
+        words = words_of(text)
+        return cls(kb, text, words, list(kb.names.candidates(text, words)))
+
+    def span(self, first: int, last: int) -> tuple[int, int]:
+        return self.words[first].start, self.words[last - 1].end
+
+    def quote(self, first: int, last: int) -> str:
+        return self.text[slice(*self.span(first, last))]
+
+    def as_written(self, candidate: Candidate) -> bool:
+        quote = self.quote(candidate.first, candidate.last)
+        return any(quote in self.kb.graph.names[node] for node in candidate.nodes)
+
+    def is_unmistakable(self, candidate: Candidate) -> bool:
+        """Too long and too particular to be spelt by chance."""
+        keys = [word.key for word in self.words[candidate.first : candidate.last]]
+        if not keys[0].isascii():
+            return len(keys) >= 4 and self.kb.is_record(candidate.nodes[0])
+        capitals = sum(self.text[w.start].isupper() for w in self.words[slice(*candidate[:2])])
+        return candidate.exact and (
+            len(keys) >= 5 or (capitals >= 2 and self.as_written(candidate))
+        )
+
+
+def link(spelt: Spelt, tags: np.ndarray) -> Parse:
+    """`tags` holds each word's probabilities, (words, TAGS)."""
+    text, named = spelt.text, tags[:, NAME] + tags[:, REFUSED]
+    mentions = _qualified(spelt, list(_mentions(spelt, tags)))
+    names = [m for m in mentions if m.nodes and not _IS_NUMBER.fullmatch(text[m.start : m.end])]
+    operators = find_operators(_without_columns(spelt), [n for n in names if not n.doubtful])
+    mentions = [m for m in mentions if not any(_overlap(m, other) for other in operators)]
+    for mention in [m for m in mentions if not m.nodes]:
+        if _IS_NUMBER.fullmatch(text[mention.start : mention.end]):
+            bound = read_number(text[mention.start : mention.end])
+            operators.append(Operator(mention.start, mention.end, 0, bounds=(bound, bound)))
+            mentions.remove(mention)
+    parts = Parse(text, tuple(mentions), tuple(operators)).parts
+    rest = text
+    for part in parts:
+        rest = rest[: part.start] + "_" * (part.end - part.start) + rest[part.end :]
+    parts, loose_negation = _negated(rest, parts)
+    is_kind = (tags[:, KIND] > LIKELY) & (named < LIKELY)
+    is_kind &= np.array([rest[word.start] != "_" for word in spelt.words], dtype=bool)
+    counted = any(operator.places != (0, 1) for operator in operators)
+    return Parse(
+        text,
+        tuple(part for part in parts if isinstance(part, Mention)),
+        tuple(part for part in parts if isinstance(part, Operator)),
+        tuple(spelt.quote(*run) for run in _runs(is_kind)),
+        loose_negation,
+        bool(cues.LOOSE_COMPARISON.search(rest) or (re.search(r"\d", rest) and not counted)),
+    )
+
+
+def _without_columns(spelt: Spelt) -> str:
+    """ "Top speed" and "first ascent" are no superlatives where they are the names of columns."""
+    text = spelt.text
+    for relation in spelt.kb.relations:
+        if _LOOKS_SUPERLATIVE.match(relation.label):
+            text = re.sub(re.escape(relation.label), "x" * len(relation.label), text, flags=re.I)
+    return text
+
+
+def _mentions(spelt: Spelt, tags: np.ndarray) -> Iterator[Mention]:
+    named = tags[:, NAME] + tags[:, REFUSED]
+
+    def mention(found: Candidate, doubtful: bool = False) -> Mention:
+        words = slice(found.first, found.last)
+        start, end = spelt.span(found.first, found.last)
+        is_record = any(map(spelt.kb.is_record, found.nodes))
+        refused = bool(tags[words, REFUSED].sum() > tags[words, NAME].sum())
+        doubtful = doubtful or _is_pronoun(spelt.text, start, end)
+        confidence = float(named[words].mean())
+        return Mention(
+            start, end, found.nodes, is_record, found.exact, confidence, refused, doubtful
+        )
+
+    def likelihood(found: Candidate) -> float:
+        # A value can be taken for the records' kind: "guitars".
+        as_value = 0 if spelt.kb.is_record(found.nodes[0]) else tags[found.first, KIND]
+        as_value *= not names_the_kb(spelt.kb, spelt.quote(found.first, found.last))
+        likely = named[found.first : found.last].mean() + as_value
+        return 1.0 if spelt.is_unmistakable(found) else float(likely)
+
+    chosen: list[Candidate] = []
+    free = np.ones(len(spelt.words), dtype=bool)
+    for found in sorted(spelt.candidates, key=lambda c: (c.first - c.last, not c.exact)):
+        if likelihood(found) > LIKELY and free[found.first : found.last].all():
+            chosen.append(found)
+            free[found.first : found.last] = False
+    for first, last in _runs(named > LIKELY):
+        inside = [found for found in chosen if first <= found.first and found.last <= last]
+        if not free[first:last].any():
+            continue
+        # "Jurasic Park" is one name, although "Park" may be another.
+        whole = free[first:last].sum() + sum(c.last - c.first for c in inside) == last - first
+        if whole and (nodes := spelt.kb.names.nearest(_keys(spelt, first, last))):
+            chosen = [found for found in chosen if found not in inside]
+            chosen.append(Candidate(first, last, nodes, False))
+            continue
+        for start, end in _runs(free[first:last]):
+            left = _unlinked(spelt, first + start, first + end, alone=not inside)
+            if left and (left.nodes or named[left.first : left.last].mean() > SURELY_A_NAME):
+                chosen.append(left)
+    yield from map(mention, sorted(chosen))
+    if not chosen and spelt.candidates:
+        best = max(spelt.candidates, key=lambda c: likelihood(c) * (c.last - c.first))
+        if likelihood(best) > POSSIBLE:
+            yield mention(best, doubtful=True)
+
+
+def _unlinked(spelt: Spelt, first: int, last: int, alone: bool) -> Candidate | None:
+    keys = _keys(spelt, first, last)
+    if FUNCTION_WORDS.union("s的了是和").issuperset(keys):
+        return None
+    if names_the_kb(spelt.kb, spelt.quote(first, last)):
+        return None
+    return Candidate(first, last, () if alone else spelt.kb.names.nearest(keys), False)
+
+
+def _keys(spelt: Spelt, first: int, last: int) -> list[str]:
+    return [word.key for word in spelt.words[first:last]]
+
+
+def names_the_kb(kb: KnowledgeBase, noun: str) -> bool:
+    """Whether the noun is what the files call their records, or a word for any record."""
+    return any(same_noun(noun, name) for name in (*kb.graph.nouns, *_ANY_RECORD))
+
+
+@lru_cache(maxsize=1 << 14)
+def same_noun(noun: str, name: str) -> bool:
+    """Whether a file's or table's name holds the noun, in either number."""
+    keys = {_singular(key) for key in (key_of(name), *word_keys(name))}
+    films = set(map(_singular, _FILMS))
+    return _singular(key_of(noun)) in (keys | films if keys & films else keys)
+
+
+_FILMS = ["film", "movie", "flick", "picture", "电影", "影片", "片", "片子"]
+_ANY_RECORD = ["one", "item", "thing", "entry", "record", "row", "option", "product", "model"]
+_ANY_RECORD += ["title", "name", "stuff", "记录", "东西", "产品", "商品", "作品", "条目"]
+
+
+def _singular(key: str) -> str:
+    return re.sub("(?:ie|y|e)$", "", key.removesuffix("s"))
+
+
+def _is_pronoun(text: str, start: int, end: int) -> bool:
+    """ "It" is a title in the middle of a sentence or in quotes; "it" may be either."""
+    if text[start:end].lower() not in cues.PRONOUN_NAMES:
+        return False
+    before = text[:start].rstrip()
+    opens_sentence = not before or before[-1] in ".!?"
+    quoted = bool(before) and before[-1] in "\"“'‘《"
+    dated = re.match(r" ?\(\d{4}\)", text[end:])
+    return not (quoted or dated or (text[start].isupper() and not opens_sentence))
+
+
+def _qualified(spelt: Spelt, mentions: list[Mention]) -> list[Mention]:
+    """Join "Dune (2021)", "the 1984 Dune" and "Lynch's Dune" into one mention of one record."""
+    kb, text = spelt.kb, spelt.text
+    for name in [mention for mention in mentions if mention.is_record]:
+        if name not in mentions:
+            continue
+        note = re.match(r" *[(（]([^()（）]+)[)）]", text[name.end :])
+        labelled = text[name.start : name.end + (note.end() if note else 0)]
+        nodes = [n for n in name.nodes if note and key_of(kb.label(n)) == key_of(labelled)]
+        start, end = name.start, name.end
+        if note and (nodes or (len(name.nodes) == 1 and quantity(note[1]))):
+            end += note.end()
+        elif len(name.nodes) > 1:
+            for other in mentions:
+                gap = text[min(name.end, other.end) : max(name.start, other.start)]
+                near = len(gap) <= 9 and other is not name and not other.is_record
+                if near and (nodes := holding(kb, name.nodes, other.nodes)):
+                    start, end = min(start, other.start), max(end, other.end)
+                    break
+        joined = replace(name, start=start, end=end, nodes=tuple(nodes) or name.nodes)
+        joined = replace(joined, doubtful=name.doubtful and end == name.end)
+        mentions = [mention for mention in mentions if not _overlap(mention, joined)] + [joined]
+    return mentions
+
+
+def holding(kb: KnowledgeBase, records: Sequence[int], values: Sequence[int]) -> list[int]:
+    graph = kb.graph
+    return [node for node in records if np.isin(graph.ends(graph.facts_of(node)), values).any()]
+
+
+def _negated(rest: str, parts: list[Part]) -> tuple[list[Part], bool]:
+    """A "not" governs the next part of its clause, and any that are listed with that one."""
+    rest = cues.IDLE_NEGATION.sub(lambda match: " " * len(match[0]), rest)
+    parts, loose = list(parts), False
+    for negation in cues.NEGATION.finditer(rest):
+        stop = cues.CLAUSE_END.search(rest, negation.end())
+        clause = range(negation.end(), stop.start() if stop else len(rest))
+        index = next((i for i, part in enumerate(parts) if part.start in clause), None)
+        if index is None:
+            loose = True
+        else:
+            parts[index] = replace(parts[index], negated=True)
+    for index, part in enumerate(parts[1:], 1):
+        joint = rest[parts[index - 1].end : part.start]
+        listed = joint.strip() and cues.LIST_JOINT.fullmatch(joint) and isinstance(part, Mention)
+        if listed and parts[index - 1].negated:
+            parts[index] = replace(part, negated=True)
+    return parts, loose
+
+
+def _overlap(part: Part, other: Part) -> bool:
+    return part.start < other.end and other.start < part.end
+
+
+def _runs(flags: np.ndarray) -> Iterator[tuple[int, int]]:
+    position = 0
+    for flag, run in groupby(flags.tolist()):
+        length = len(list(run))
+        if flag:
+            yield position, position + length
+        position += length

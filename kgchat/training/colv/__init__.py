@@ -1,0 +1,1 @@
+"""CoLV's training stages."""

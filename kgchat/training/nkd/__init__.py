@@ -1,0 +1,1 @@
+"""NKD's training stages."""
