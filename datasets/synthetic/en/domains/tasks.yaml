@@ -1,0 +1,88 @@
+kind: ["task", "item", "ticket"]
+kinds: ["tasks", "items", "tickets"]
+person: false
+names: ["Write spec", "Order parts", "Design review", "T-104", "Set up CI", "Budget approval", "kickoff", "Migrate data", "User testing", "OPS-27", "Launch", "Draft contract", "Train staff", "cleanup"]
+relations:
+  - columns: ["blocked_by", "Prerequisite", "depends on", "waits_for"]
+    type: link
+    many: true
+    ask: ["What is blocking {e}?", "What does {e} depend on?", "what has to be done before {e}", "{e} prerequisites", "What is {e} waiting for?", "Which tasks hold up {e}?", "What must finish before {e} starts?", "What is {e} blocked by?", "What does {e} need first?", "List the blockers of {e}."]
+    reverse: ["What does {v} block?", "Which tasks depend on {v}?", "what is waiting for {v}", "What can start once {v} is done?", "Which items are blocked by {v}?", "What is {v} holding up?", "What needs {v} first?", "What is {v} a prerequisite for?"]
+    verify: ["Is {e} blocked by {v}?", "Does {v} block {e}?", "does {e} depend on {v}", "Must {v} be done before {e}?"]
+  - columns: ["parent task", "subtask_of", "Epic"]
+    type: link
+    ask: ["What is {e} a subtask of?", "Which epic is {e} in?", "{e} parent task", "what is {e} part of", "What does {e} belong to?", "Which task contains {e}?", "What is {e} filed under?", "What does {e} roll up to?", "Which bigger task includes {e}?", "Show the parent of {e}."]
+    reverse: ["What are the subtasks of {v}?", "Which tasks are part of {v}?", "what is under {v}", "What does {v} include?", "Which tickets belong to {v}?", "Whose parent is {v}?", "What does {v} break down into?", "List the child tasks of {v}."]
+    verify: ["Is {e} a subtask of {v}?", "Does {v} include {e}?", "is {e} part of {v}", "Is {v} the parent of {e}?"]
+  - columns: ["duplicates", "duplicate_of", "Original ticket"]
+    type: link
+    ask: ["What does {e} duplicate?", "What is {e} a duplicate of?", "{e} is a dupe of what", "Which ticket is the original of {e}?", "What does {e} repeat?", "Which task is {e} a copy of?", "original for {e}", "Which earlier task already covers {e}?", "What is duplicated by {e}?", "Tell me which item {e} copies."]
+    reverse: ["What duplicates {v}?", "Which tasks are duplicates of {v}?", "any dupes of {v}", "Which tickets repeat {v}?", "What is {v} duplicated by?", "List the copies of {v}.", "What has {v} as its original?", "What was marked a duplicate of {v}?"]
+    verify: ["Is {e} a duplicate of {v}?", "Does {e} repeat {v}?", "is {v} the original of {e}", "Is {v} duplicated by {e}?"]
+  - columns: ["priority", "Urgency", "prio"]
+    type: category
+    as: adjective
+    values: ["urgent", "low-priority", "critical", "routine", "optional", "high-priority"]
+    ask: ["How urgent is {e}?", "{e} priority", "How important is {e}?", "how much does {e} matter", "What priority does {e} have?", "How pressing is {e}?", "How was {e} triaged?", "Tell me the importance of {e}."]
+    reverse: ["What is {v}?", "which tasks are {v}", "Show the {v} items."]
+    verify: ["Is {e} {v}?", "is {e} rated {v}"]
+    with: ["rated {v}", "flagged as {v}"]
+    are: ["are {v}"]
+  - columns: ["assignee", "Owner", "assigned_to"]
+    type: person
+    values: ["Mia Dunmore", "Arjun Rao", "Pete Salko", "Zoe Lindt", "Hana Imai", "Luis Ferro"]
+    ask: ["Who is working on {e}?", "Who is {e} assigned to?", "{e} owner", "who is doing {e}", "Who handles {e}?", "Whose job is {e}?", "Who is responsible for {e}?", "Who picked up {e}?"]
+    reverse: ["What is {v} working on?", "what is assigned to {v}", "Show {v}'s tasks."]
+    verify: ["Is {v} working on {e}?", "is {e} assigned to {v}"]
+    with: ["assigned to {v}", "handled by {v}"]
+    are: ["are assigned to {v}"]
+  - columns: ["reporter", "Created by", "raised_by"]
+    type: person
+    values: ["Eva Stroud", "Noah Brandt", "Ayo Bello", "Kim Sorel", "Ian Petrie", "Sara Holm"]
+    ask: ["Who created {e}?", "Who raised {e}?", "{e} reporter", "who asked for {e}", "Who filed {e}?", "Who opened {e}?", "Who requested {e}?", "Who logged {e}?"]
+    reverse: ["What did {v} create?", "what did {v} file", "Which tasks did {v} request?"]
+    verify: ["Did {v} create {e}?", "was {e} filed by {v}"]
+    with: ["created by {v}", "filed by {v}"]
+    are: ["were raised by {v}"]
+  - columns: ["status", "State", "stage"]
+    type: category
+    as: adjective
+    values: ["open", "done", "paused", "cancelled", "active", "planned"]
+    ask: ["What is the status of {e}?", "Where does {e} stand?", "how is {e} going", "{e} state", "What is happening with {e}?", "Any update on {e}?", "How far along is {e}?", "Where are we with {e}?"]
+    reverse: ["What is {v}?", "which tasks are {v}", "Show everything marked {v}."]
+    verify: ["Is {e} {v}?", "is {e} marked {v}"]
+    with: ["marked {v}", "with status {v}"]
+    are: ["are {v}"]
+  - columns: ["estimate", "Estimated hours", "est_hours"]
+    type: number
+    values: ["2", "5", "8", "16", "24", "60"]
+    ask: ["How long should {e} take?", "{e} estimate", "How many hours are planned for {e}?", "how much effort does {e} need", "How big a job is {e}?", "What time is budgeted for {e}?", "How long will {e} take?", "expected hours for {e}"]
+    below: ["estimated under {n} hours", "planned at less than {n} hours", "shorter than {n} hours"]
+    above: ["estimated over {n} hours", "planned at more than {n} hours", "longer than {n} hours"]
+    least: ["shortest", "quickest"]
+    most: ["longest"]
+    has_least: ["has the lowest estimate"]
+    has_most: ["needs the most time"]
+    less: ["quicker"]
+    more: ["longer"]
+  - columns: ["hours spent", "Time logged", "actual_hours"]
+    type: number
+    values: ["1", "4", "7", "13", "29", "45"]
+    ask: ["How much time went into {e}?", "{e} hours spent", "How long have we worked on {e}?", "how many hours are logged on {e}", "How much time has {e} used so far?", "What was the actual effort on {e}?", "How many hours were booked to {e}?", "time tracked for {e}"]
+    below: ["with under {n} hours logged", "with less than {n} hours spent", "that used fewer than {n} hours"]
+    above: ["with over {n} hours logged", "with more than {n} hours spent", "that used over {n} hours"]
+    least: []
+    most: []
+    has_least: ["has the least time logged"]
+    has_most: ["has used the most hours"]
+    less: []
+    more: []
+  - columns: ["due date", "Deadline", "due"]
+    type: date
+    values: ["2025-02-14", "2025-03-31", "2025-05-09", "2025-07-01", "2025-09-18", "2025-11-28"]
+    ask: ["When is {e} due?", "{e} deadline", "By when must {e} be done?", "when do we need {e} finished", "What is the target date for {e}?", "How long do I have to finish {e}?", "When should {e} be ready?", "Tell me the cutoff for {e}."]
+  - columns: ["billable", "Is billable", "chargeable"]
+    type: yes_no
+    ask: ["Is {e} billable?", "Can we charge for {e}?", "does the client pay for {e}", "Do we invoice {e}?", "Is {e} chargeable?"]
+    with: ["that are billable"]
+    are: ["can be billed"]
