@@ -75,7 +75,7 @@ GRAPHS = {
     "matcher": lambda m, n: (
         m.matcher,
         (
-            *(ids(1, n + 4), present(1, n, n + 4), torch.randn(1, 16)),
+            *(ids(1, n + 4), present(1, n, n + 4), torch.randn(1, n + 5, 16), torch.randn(1, 16)),
             *(torch.zeros(1, n + 2).long(), torch.randn(1, n + 2, 16), torch.randn(1, n + 2, 16)),
             torch.rand(1, n + 2, candidates.SIGNAL_COUNT),
         ),
@@ -158,6 +158,7 @@ def test_comentions_find_what_is_said_together_and_survive_a_save(tmp_path):
 def test_training_learns_to_match_and_to_diffuse(kgchat, tiny_nkd, tiny_kb_data):
     result = kgchat("eval", tiny_kb_data, "--checkpoint", tiny_nkd, "--json")
     metrics = json.loads(result.out)["metrics"]
+    print(metrics)
     assert metrics["fact_accuracy"] == metrics["recall@1"] == 100
     assert metrics["factoid_entity_accuracy"] == metrics["factoid_entity_recall"] == 100
     assert metrics["entity_count"] > 0

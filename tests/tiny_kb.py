@@ -49,7 +49,12 @@ def write_data_set(folder):
 
 def write_config(backbones):
     stage = {"batch_size": 8, "learning_rate": 0.02, "validations": 2, "epochs": 6}
-    model = {"encoder": str(backbones / "embedder"), "adapter_rank": 4, "width": 32}
+    model = {
+        "encoder": str(backbones / "embedder"),
+        "adapter_rank": 4,
+        "width": 32,
+        "relation_names": 8,
+    }
     config = {"model": model | {"vocabulary_size": 400, "reply_tokens": 24}}
     config |= dict.fromkeys(("linking", "matching", "diffusion", "response"), stage)
     (backbones / "tiny-nkd.yaml").write_text(yaml.safe_dump(config))

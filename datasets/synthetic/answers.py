@@ -73,8 +73,10 @@ class Answerer:
 
     def _template(self, statement: Statement) -> str:
         options = self._templates[statement.form]
-        if statement.optional:
-            options = options[:2] + self._templates.get(f"{statement.form}_bare", [])
+        if statement.form in ("value", "values") and "subject" not in statement.slots:
+            options = self._templates[f"{statement.form}_bare"]
+        elif statement.optional:
+            options = options[:2] + self._templates["short"]
         (template,) = self._rng.choices(options, [2] + [1] * (len(options) - 1))
         comma, both, either, choice = JOINTS[self._language]
         items = [f"<{number}>" for number in range(len(statement.items))]

@@ -12,6 +12,7 @@ from kgchat.knowledge.words import FUNCTION_WORDS
 FOLDER = Path(__file__).parent
 ORDERED = ("number", "year")
 NAMED = ("name", "person", "category")
+SUFFIXES = ["2", "6", "12", "Max", "Mini", "Plus", "Classic"]
 SYLLABLES = "ka lo mi ran tes vor bel qui zan dor fi na sul gre pha ix om ur ay ston wick ber ly"
 
 
@@ -28,6 +29,7 @@ class Stock:
     people: list[str]
     common_words: list[str]  # as often as the wordings use them
     relations: list[dict]
+    personal: list[dict]  # the relations of people
 
     @classmethod
     def of(cls, language: str, domains: list[dict], frames: dict[str, list[str]]) -> "Stock":
@@ -43,6 +45,7 @@ class Stock:
             [w for w in spoken if w not in FUNCTION_WORDS]
             + ["it", "her", "us", "them"] * (language == "en") * 40,
             relations,
+            [r for domain in domains if domain["person"] for r in domain["relations"]],
         )
 
     def invented(self, rng: random.Random) -> str:
@@ -94,6 +97,9 @@ def invent(domain: dict, stock: Stock, rng: random.Random) -> World:
     names.append(stock.invented(rng))
     if rng.random() < 0.5:
         names += [stock.everyday_name(rng) for _ in range(3)]
+    if rng.random() < 0.2:
+        series = stock.invented(rng).split()[0]
+        names += [f"{series} {suffix}" for suffix in rng.sample(SUFFIXES, rng.randint(2, 4))]
     names = list({name.lower(): name for name in names}.values())
     share = rng.uniform(0.45, 0.9)
     people = rng.sample(stock.people, 2)

@@ -2,7 +2,7 @@
 
     python datasets/synthetic/generate.py en OUT [--dialogues 9000]
 
-The `valid` split holds out whole domains, with all their relations, and a tenth of the frames.
+The `valid` split holds out whole domains, with all their relations.
 """
 
 import argparse
@@ -29,7 +29,7 @@ def dialogues(language: str, split: str, count: int) -> Iterator[Dialogue]:
         return held_out if split == "valid" else [item for item in items if item not in held_out]
 
     domains = share(list(map(load, sorted((FOLDER / language / "domains").glob("*.yaml")))))
-    frames = {key: share(texts) for key, texts in load(FOLDER / language / "messages.yaml").items()}
+    frames = load(FOLDER / language / "messages.yaml")
     templates = load(FOLDER / language / "replies.yaml")
     stock = Stock.of(language, domains, frames)
     for number in range(count):

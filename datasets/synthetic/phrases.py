@@ -3,7 +3,7 @@
 import random
 import re
 
-from domains import NAMED, ORDERED, Column, Stock, World
+from domains import NAMED, ORDERED, SUFFIXES, Column, Stock, World
 from marked import Marked, Unfit, fill
 
 from kgchat.chat.kb.phrasing import plural
@@ -57,6 +57,8 @@ class Phrases:
 
     def spelt(self, name: str) -> str:
         """With a slip, or cut to its last word, now and then."""
+        if name.rpartition(" ")[2] in SUFFIXES and " " in name and self.chance(0.25):
+            return name.rpartition(" ")[0]  # which one?
         if self.english and len(name) > 5 and name.replace(" ", "").isalpha():
             if self.chance(0.06):
                 place = self.rng.randrange(1, len(name) - 2)
@@ -80,7 +82,16 @@ class Phrases:
         """A record that the KB lacks, often close in name to one that it has."""
         known = self.pick(self.world.records)["name"]
         sequel = known + self.space + self.pick(["2", "3", "II", "Pro", "Max", "500", "Plus"])
-        options = [self.pick(self.world.domain["names"]), self.pick(self.stock.names), sequel]
+        swapped = self.pick(self.stock.names).split()[0] + " " + known.partition(" ")[2]
+        value = self.pick(self.pick(self.world.columns).values or ["Spring"])[:20].title()
+        titled = f"{self.stock.everyday_name(self.rng)} {self.pick(['of', 'in', 'and'])} {value}"
+        sequel = self.pick([sequel, sequel, swapped.strip(), titled]) if self.english else sequel
+        options = [
+            sequel,
+            self.pick(self.world.domain["names"]),
+            self.pick(self.stock.names),
+            sequel,
+        ]
         name = self.pick([*options, self.stock.invented(self.rng)])
         if any(name.lower() in record["name"].lower() for record in self.world.records):
             raise Unfit
@@ -91,7 +102,7 @@ class Phrases:
         held = any(text in self.world.values_of(record, column) for record in self.world.records)
         typed = plural(text) if many and self.english and text.islower() else self.spelt(text)
         marked = Marked.tagged(typed, "name", *[(text, column.header, True)] * held)
-        if column.type == "year" and not held and column.present:
+        if column.type in ORDERED and not held and column.present:
             marked.operators.append((0, len(typed), column.header))
         return marked
 
@@ -126,6 +137,11 @@ class Phrases:
 
     def condition(self, key: str = "with", value: Marked | None = None) -> Marked:
         """One that can follow the noun (`with`), or "which ones" (`are`)."""
+        if key == "with" and self.chance(0.04):
+            column = self.column("number")
+            frames = ["with {v} {relation}", "with {relation} {v}", "with a {relation} of {v}"]
+            frames = frames if self.english else ["{relation}是{v}的", "{relation}为{v}的"]
+            return self.fill(frames, v=self.value(column), relation=self.noun_for(column))
         if self.chance(0.38):
             phrase = self.comparison()
             if key == "are" and phrase.text.split()[0] in ("that", "who", "whose", "with", "which"):

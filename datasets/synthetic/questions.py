@@ -24,13 +24,17 @@ class Asker:
         """An act and its message."""
         after_list, after_pick = 5 * (self.listed > 1), 9 * (self.last_act == "recommend")
         kinds: list[tuple[float, str, Callable[[], Marked]]] = [
-            (34, "lookup", self.lookup),
-            (2, "lookup", self.foreign_lookup),
+            (40, "lookup", self.lookup),
+            (6, "lookup", self.foreign_lookup),
+            (2.5 + 5 * bool(self.value), "lookup", self.lookup_of_value),
+            (5, "lookup", self.lookup_of_text),
+            (7, "lookup", self.link),
+            (2, "verify", lambda: self.verify("link")),
             (1.5, "lookup", self.lookup_of_two),
             (1.5, "lookup", self.two_lookups),
             (10, "lookup", self.reverse),
             (12 * bool(self.value), "lookup", self.about_value),
-            (8, "verify", self.verify),
+            (9, "verify", self.verify),
             (1, "verify", self.verify_comparison),
             (8, "find", lambda: self.framed("find")),
             (1, "find", self.find_without),
@@ -41,7 +45,7 @@ class Asker:
             (2.5, "find", self.lookup_of_group),
             (1.2, "find", lambda: self.of_column("values")),
             (6, "count", lambda: self.framed("count")),
-            (1, "count", self.count_reverse),
+            (2 + 3 * bool(self.value), "count", self.count_reverse),
             (after_list / 3, "count", lambda: self.framed("count_among")),
             (0.5, "count", lambda: self.of_column("values_count")),
             (1.5, "count", self.count_values),
@@ -130,9 +134,26 @@ class Asker:
     def person(self) -> Marked:
         return self.p.value(self.p.column("person", "name", absent=0.03))
 
-    def lookup(self) -> Marked:
-        self.column = column = self.p.column(absent=0.2)
-        if self.p.chance(0.8):
+    def lookup_of_text(self) -> Marked:
+        column = self.p.column("text", absent=0)
+        return self.about(self.frames["about"] + column.spec["ask"], column)
+
+    def link(self) -> Marked:
+        """Both ways round, since only the wording tells them apart."""
+        p = self.p
+        if p.chance(0.5):
+            return self.lookup("link")
+        column = p.column("link", needs="reverse", absent=0.05)
+        frame, name = p.pick(column.spec["reverse"]), p.pick(column.values)
+        if self.record and p.chance(0.5):
+            frame, name = p.pronoun(frame, "v", self.world.domain["person"]), self.record["name"]
+        message = p.fill([frame], v=p.value(column, name))
+        message.relations = p.value(column, name).relations
+        return message
+
+    def lookup(self, *types: str) -> Marked:
+        self.column = column = self.p.column(*types, absent=0.22)
+        if self.p.chance(0.7 if types else 0.82):
             return self.about(column.spec["ask"], column)
         frames = self.frames["lookup"] + 2 * self.frames["lookup_same"] * bool(self.record)
         return self.about(frames, column, same=0.3, relation=self.p.noun_for(column))
@@ -147,9 +168,21 @@ class Asker:
             for spec in own
         ):
             raise Unfit
-        if self.value and self.value[0].type == "person" and not self.world.domain["person"]:
-            return self.p.fill([self.p.pronoun(self.p.pick(other["ask"]), "e", person=True)])
         return self.about(other["ask"])
+
+    def lookup_of_value(self) -> Marked:
+        """ "When was he born?", of a director who has no record of his own."""
+        p = self.p
+        refers = self.value and self.value[0].type == "person" and p.chance(0.7)
+        column, text = self.value if refers else (p.column("person", "name", absent=0), None)
+        other = p.pick(p.stock.personal if column.type == "person" else p.stock.relations)
+        if self.world.domain["person"] or other.get("many") or other["type"] in ("link", "text"):
+            raise Unfit
+        frame = p.pick(other["ask"])
+        frame = p.pronoun(frame, "e", person=True) if refers else frame
+        message = p.fill([frame], e=p.value(column, text))
+        message.relations = []
+        return message
 
     def lookup_of_two(self) -> Marked:
         p, column = self.p, self.p.column()
@@ -199,9 +232,15 @@ class Asker:
     def count_reverse(self) -> Marked:
         p = self.p
         refers = self.value and p.chance(0.6)
-        column, text = self.value if refers else (p.column(*NAMED, needs="reverse"), None)
-        asking = r"\b([Ww]hich|[Ww]hat) (?=[a-z]+s )" if p.english else "哪些|哪几[部款个本]"
+        column, text = self.value if refers else (p.column(*NAMED, "link", needs="reverse"), None)
+        asking = (
+            r"\b([Ww]hich|[Ww]hat) (?=[a-z]+s )|^[Ww]ho (?=[a-z]+s )"
+            if p.english
+            else "哪些|哪几[部款个本]"
+        )
         frames = [f for f in column.spec["reverse"] if re.search(asking, f)]
+        if column.type in ("person", "name") and p.chance(0.4):
+            frames = self.frames["count_others"]
         frame = re.sub(asking, "how many " if p.english else "多少{m}", p.pick(frames), count=1)
         value = p.value(column, text)
         if refers:
@@ -210,9 +249,9 @@ class Asker:
         message.relations = value.relations
         return message
 
-    def verify(self) -> Marked:
+    def verify(self, *types: str) -> Marked:
         p = self.p
-        if p.chance(0.35):
+        if not types and p.chance(0.4):
             message = self.about(self.frames["verify"], **self.slots(0.3))
             roles = [header for _, header, _ in message.relations]
             if self.subject:
@@ -220,7 +259,13 @@ class Asker:
                 message.relations = [asked for asked in message.relations if asked[0]]
                 message.relations += [(name, h, False) for h in roles if h in self.subject]
             return message
-        self.column = column = p.column(needs="verify", absent=0.12)
+        if self.value and self.value[0].type == "person" and p.chance(0.5):
+            column, text = self.value
+            frames = [p.pronoun(frame, "v", person=True) for frame in column.spec["verify"]]
+            message = self.about(frames, column, same=0)
+            message.relations.append((text, column.header, True))
+            return message
+        self.column = column = p.column(*types, needs="verify", absent=0.12)
         # Often a person in another role, or a value of the record under discussion.
         source = (
             p.column("person", absent=0) if column.type == "person" and p.chance(0.3) else column

@@ -103,7 +103,7 @@ class Matcher:
     def inputs(self, questions: Sequence[Question]) -> tuple[np.ndarray, ...]:
         """A MatchInput."""
         found = [question.candidates for question in questions]
-        texts = list({text: None for c in found for text in (*c.relations, *c.objects)})
+        texts = list({text: None for c in found for text in c.texts})
         vectors, places = self.embed(texts), {text: place for place, text in enumerate(texts)}
 
         def embedded(lists: list[list[str]]) -> np.ndarray:
@@ -112,8 +112,9 @@ class Matcher:
         return (
             padded([question.tokens for question in questions]),
             padded([question.probes for question in questions]),
+            padded([vectors[[places[word] for word in c.words]] for c in found]),
             np.stack([question.before for question in questions]),
-            padded([np.array([row.probe for row in c.rows]) for c in found], -1),
+            padded([np.array([2 * row.probe + row.inverse for row in c.rows]) for c in found], -1),
             embedded([c.relations for c in found]),
             embedded([c.objects for c in found]),
             padded([c.signals for c in found]).astype(np.float32),
@@ -123,12 +124,12 @@ class Matcher:
         def matched(batch: list[Scene]) -> Iterator[Match]:
             questions = list(map(self.question, batch))
             inputs = self.inputs(questions)
-            logits, log_acts, h_k = self._graphs.matcher(*inputs)
+            logits, log_acts, h_k, _ = self._graphs.matcher(*inputs)
             for index, (scene, question) in enumerate(zip(batch, questions, strict=True)):
                 rows = question.candidates.rows
                 scores = expit(logits[index, : len(rows)])
                 acts = dict(zip(ACTS, np.exp(log_acts[index]).tolist(), strict=True))
-                c_f = self._c_f(scene, rows, scores, inputs[4][index], inputs[5][index])
+                c_f = self._c_f(scene, rows, scores, inputs[5][index], inputs[6][index])
                 yield Match(scene, rows, scores, acts, h_k[index], c_f)
 
         return in_batches(matched, scenes, lambda scene: len(scene.last.text), "Matching")

@@ -1747,3 +1747,5 @@ find_without:
   - "Can you list the {set} apart from those {with}?"
   - "Which of the {set} are not {with}?"
   - "only {set} that aren't {with}, please"
+about: ["What is {e} about?", "What's {e} about?", "what is {e} about", "What is {e} all about?", "what's {e} about, roughly", "Can you tell me what {e} is about?", "What happens in {e}?", "Summarise {e}.", "Give me a summary of {e}", "{e} description", "what's the gist of {e}", "What is the story of {e}?"]
+count_others: ["How many {kinds} did {v} make?", "How many {kinds} has {v} done?", "How many {kinds} does {v} have?", "how many {kinds} by {v} are there", "How many {kinds} is {v} in?", "how many has {v} made", "How many do you have from {v}?"]

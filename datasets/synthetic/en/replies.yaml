@@ -1,5 +1,6 @@
 # Model-written reply templates, by the decoder's forms. <items> is a list: "A, B and C".
-# The first of each is used most. `bare` ones serve where the subject may go unsaid.
+# The first of each is used most. `bare` ones follow a sentence that named the subject, and `short`
+# ones serve where the user did.
 value:
   - "The <relation> of <subject> is <items>."
   - "For <subject>, the <relation> is <items>."
@@ -11,6 +12,7 @@ values:
   - "For <subject>, the <relation> are <items>."
   - "I have <items> as the <relation> of <subject>."
 values_bare: ["The <relation> are <items>."]
+short: ["<items>."]
 predicate:
   - "<subject> <relation> <items>."
   - "According to my records, <subject> <relation> <items>."

@@ -1,5 +1,6 @@
 # Model-written reply templates, by the decoder's forms. <items> is a list: "甲、乙和丙".
-# The first of each is used most. `bare` ones serve where the subject may go unsaid.
+# The first of each is used most. `bare` ones follow a sentence that named the subject, and `short`
+# ones serve where the user did.
 value:
   - "<subject>的<relation>是<items>。"
   - "<subject>的<relation>为<items>。"
@@ -10,6 +11,7 @@ values:
   - "<subject>的<relation>包括<items>。"
   - "资料显示，<subject>的<relation>是<items>。"
 values_bare: ["<relation>有<items>。"]
+short: ["<items>。"]
 predicate: ["<subject><relation><items>。", "资料显示，<subject><relation><items>。", "据记录，<subject><relation><items>。"]
 labelled: ["<subject>，<relation>：<items>。", "<subject>的记录是“<relation>：<items>”。", "资料显示，<subject>，<relation>：<items>。"]
 role:

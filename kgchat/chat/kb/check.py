@@ -35,7 +35,7 @@ _BY_FORM = {
     "agree": "okay ok good sure great anything else ask what what's know like next "
     "好嗯还想了解什么问吧别吗行",
     "help": "ask about answer questions knowledge base facts filter compare suggest similar "
-    "look up things 问知识库实事筛统比较推荐相似能回答你询数类内容题",
+    "look up them things 以也问知识库实事筛统比较推荐相似能回答你询数类内容题",
     "wellbeing": "fine well thanks thank ready help what know like i'm good doing "
     "很好挺谢想了解什么问你",
 }
@@ -44,7 +44,7 @@ _MUST_SAY = {
     "no": r"^(no\b|不)",
     "unlisted": r"^(no\b|not\b|不|.*没有)",
     "none": r"\bno(ne|thing)?\b|没有",
-    "which": "[?？]",
+    "which": "( or |还是)<.*[?？]$",
 }
 
 
@@ -52,8 +52,8 @@ def fault(template: str, statement: Statement) -> str | None:
     """Why the template may not be shown, or None."""
     used = Counter(PLACEHOLDER.findall(template))
     given = {*statement.slots, *map(str, range(len(statement.items)))}
-    if statement.optional and "subject" not in used:
-        given -= {"subject"} | ({"relation"} - used.keys())
+    if statement.optional.isdisjoint(used):
+        given -= statement.optional
     if used.keys() != given or max(used.values(), default=1) > 1:
         return "wrong placeholders"
     own = PLACEHOLDER.sub(" ", template)

@@ -18,6 +18,7 @@ from kgchat.runtime.matching import Group
 
 MAX_STATEMENTS = 5
 ALREADY_SAID = 0.7
+LIKELY_REMARK = 0.2  # r^f: many facts would suit a remark, so none scores high
 _JOINED = cues.cue("and|plus|as well as", "[和与跟及、]|[，,？?].*[哪谁多什几]")
 
 
@@ -46,14 +47,14 @@ def look_up(reading: Reading) -> Plan:
         return Plan("answered", facts=facts, passages=tuple(facts))
     # A bare "James Cameron." is safe only where the user can see whose fact it is.
     plainly_named = len(parse.parts) == 1 and best.probe and reading.mention(best).exact
-    bare = len(groups) == 1 and bool(plainly_named)
-    return reduce(add, (stated(reading, group, bare) for group in groups[: 2 * MAX_STATEMENTS]))
+    naming: stating.Naming = "plain" if len(groups) == 1 and plainly_named else "needed"
+    return reduce(add, (stated(reading, group, naming) for group in groups[: 2 * MAX_STATEMENTS]))
 
 
-def stated(reading: Reading, group: Group, bare: bool = False) -> Plan:
+def stated(reading: Reading, group: Group, naming: stating.Naming = "needed") -> Plan:
     kb, facts = reading.kb, reading.facts(group)
     if not group.inverse:
-        return stating.values(kb, facts, bare)
+        return stating.values(kb, facts, naming)
     if reading.cued(cues.OTHERS):
         named = {focus.node for focus in reading.match.scene.focus}
         new = {fact: r for fact, r in facts.items() if kb.graph.subjects[fact] not in named}
@@ -95,13 +96,13 @@ def describe(reading: Reading, limit: int) -> Plan:
     def order(group: Group) -> tuple[float, bool, int]:
         sort = kb.relations[group.relation].sort
         dull = sort != "name" if limit == 1 else sort in ("text", "alias")
-        return -group.score * (group.score > reading.threshold / 2), dull, group.relation
+        return -group.score * (limit == 1 and group.score > LIKELY_REMARK), dull, group.relation
 
     new = sorted(filter(is_new, groups), key=order)[:limit]
     if not new:
         raise Beyond
     first, *rest = new
-    return reduce(add, (stated(reading, g, bare=True) for g in rest), stated(reading, first))
+    return reduce(add, (stated(reading, g, "said") for g in rest), stated(reading, first))
 
 
 def verify(reading: Reading) -> Plan:
@@ -109,6 +110,8 @@ def verify(reading: Reading) -> Plan:
     kb, parse = reading.kb, reading.parse
     subject = _subject(reading)
     claims = [p for p in parse.parts if not (isinstance(p, Mention) and subject.anchor in p.nodes)]
+    referred = [g for g in reading.matched if g.inverse and not g.probe and subject.probe]
+    claims += [reading.mention(group) for group in referred[:1] if not claims]
     verdicts, groups = [], []
     for claim in claims:
         if isinstance(claim, Operator):
@@ -153,7 +156,8 @@ def _subject(reading: Reading) -> Group:
 def _check(
     reading: Reading, claim: Mention, subject: Group, alone: bool
 ) -> tuple[int, bool | None]:
-    kb, role = reading.kb, reading.best_for(claim, inverse=True)
+    kb = reading.kb
+    role = next((g for g in reading.matched if g.inverse and g.anchor in claim.nodes), None)
     if subject.score > reading.threshold and (alone or not role):
         relation = subject.relation
     elif role:

@@ -34,8 +34,14 @@ def plan_of(reading: Reading, earlier: Plan | None, embed: Embed) -> Plan:
 
 
 def _act(reading: Reading) -> Act:
-    acts = reading.match.acts
+    acts = dict(reading.match.acts)
+    # The matcher learns to score no fact for such a question, so the surer of the two decides.
+    if acts["beyond"] < reading.match.groups[0].score:
+        acts["beyond"] = 0.0
     act = max(acts, key=acts.__getitem__)
+    best = reading.match.groups[0]
+    if act == "lookup" and best.inverse and reading.cued(cues.HOW_MANY):
+        return "count"  # worded like "how many people live there?", but there are records to count
     # The two are one question, in the singular and in the plural.
     if acts["lookup"] + acts["find"] > acts[act]:
         return "lookup" if acts["lookup"] > acts["find"] else "find"
@@ -48,7 +54,7 @@ def _planned(act: Act, reading: Reading, earlier: Plan, embed: Embed) -> Plan:
         return Plan("chat", (Statement(act),))
     if act == "recommend":
         return Plan("answered", conditions=tuple(_wishes(reading, earlier, embed)))
-    if act == "describe" and not reading.matched and not parse.operators:
+    if act == "describe" and not parse.operators:
         return lookups.describe(reading, lookups.MAX_STATEMENTS)
     if act == "comment":
         return lookups.describe(reading, 1)

@@ -67,8 +67,8 @@ class Reading:
             raise Ambiguous(rivals)
         facts = facts_of(self.kb, group.anchor, group.relation, group.inverse).tolist()
         scored = self.match.fact_scores
-        # Scores that differ only by rounding should not shuffle a cast.
-        best = [f for f in facts if scored.get(f, 0) > group.score - 0.02]
+        # Scores that differ only a little should not shuffle a cast.
+        best = [f for f in facts if scored.get(f, 0) > group.score - 0.25]
         return dict.fromkeys(best + facts, group.score) | {
             f: scored[f] for f in facts if f in scored
         }

@@ -73,7 +73,9 @@ class KbResponder:
         if plan.status == "ambiguous" or plan.act == "recommend":
             names = "; ".join(item.text for item in plan.statements[0].items)
             return phrases["ambiguous"].format(names) if plan.status == "ambiguous" else names
-        return "; ".join([*(fact.text for fact in plan.computed), *map(kb.fact_text, plan.facts)])
+        verdict = "".join(phrases.get(statement.form, "") for statement in plan.statements[:1])
+        facts = [*(fact.text for fact in plan.computed), *map(kb.fact_text, plan.facts)]
+        return verdict + "; ".join(facts)
 
     def _entities(self, step: Step, top: int) -> list[Entity]:
         scene, diffusion = step.match.scene, step.diffusion

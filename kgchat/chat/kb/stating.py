@@ -1,6 +1,7 @@
 """Facts as statements for the decoder."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -11,11 +12,13 @@ from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.knowledge.kb.query import Condition
 from kgchat.models.nkd.statement import MAX_ITEMS, Item, Statement
 
+# "plain": the user just named it, so the value alone will do; "said": the sentence before did.
+Naming = Literal["needed", "plain", "said"]
 Scored = dict[int, float]  # facts with their r^f, in the order in which to say them
 
 
-def values(kb: KnowledgeBase, facts: Scored, bare: bool = False) -> Plan:
-    """One subject's values of one relation. With `bare`, a reply need not name the subject."""
+def values(kb: KnowledgeBase, facts: Scored, subject_is: Naming = "needed") -> Plan:
+    """One subject's values of one relation."""
     first = next(iter(facts))
     relation, subject = kb.relation(first), int(kb.graph.subjects[first])
     items = [Item(kb.value(fact), r, int(kb.graph.objects[fact])) for fact, r in facts.items()]
@@ -23,14 +26,17 @@ def values(kb: KnowledgeBase, facts: Scored, bare: bool = False) -> Plan:
     if verb := phrasing.predicate(kb, relation):
         form, noun = "predicate", verb
     elif not phrasing.is_noun(kb, relation) or relation.sort == "text":
-        form, bare = "labelled", False
+        form, subject_is = "labelled", "needed"
     elif len(items) > 1 or phrasing.is_plural(noun):
         form, noun = "values", noun if kb.language == "zh" else phrasing.plural(noun)
     else:
         form = "value"
     slots = {"subject": kb.label(subject), "relation": noun}
     scope = f"{slots['subject']}: {relation.label}"
-    return listing(kb, form, slots, items, facts, scope, optional={"subject"} if bare else set())
+    if subject_is == "said" and form != "predicate":
+        del slots["subject"]
+    optional = set(slots) if subject_is == "plain" else set()
+    return listing(kb, form, slots, items, facts, scope, optional=optional)
 
 
 def holders(kb: KnowledgeBase, facts: Scored) -> Plan:

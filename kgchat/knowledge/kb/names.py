@@ -118,7 +118,7 @@ class NameIndex:
         return self._containing(keys) or self._misspelt("".join(keys))
 
     def _inflected(self, key: str) -> list[int]:
-        if len(key) > 30:
+        if len(key) > 30 or key.removesuffix("s")[-1:].isdigit():  # the 1980s are not 1980
             return []
         forms = [key + "s", key + "es"] if len(key) > 2 else []
         if key.endswith("s") and len(key) > 3:

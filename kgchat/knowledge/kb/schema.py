@@ -53,6 +53,12 @@ class Relation:
         return len(self.facts) > 1.2 * len(np.unique(self.graph.subjects[self.facts]))
 
     @cached_property
+    def links_its_subjects(self) -> bool:
+        """Like `manager`, whose objects have managers too: a question can run either way."""
+        graph = self.graph
+        return bool(np.isin(graph.objects[self.facts], graph.subjects[self.facts]).mean() > 0.3)
+
+    @cached_property
     def unit(self) -> str:
         """What `amounts` are in."""
         if self.sort != "number":

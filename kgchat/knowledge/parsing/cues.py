@@ -27,6 +27,7 @@ SIMILAR = cue(
     "像|类似|相似|差不多|相近|接近|同类|这种|那种|一样|代替|替代",
 )
 OR = cue("or|nor", "或|还是")
+HOW_MANY = cue("how many|number of", "多少[个部款本位人]|几[个部款本位]")
 CHOICE = cue("or(?! (?:not?|more|less|under|over))", "还是")
 WHICH_OF = cue(r"which (?:\w+ ){1,3}(?:\w+er|more|less)", "[哪谁].{0,6}(?:更|比较)")
 LIST_JOINT = re.compile(r"(?:\W|or|nor|and|an?|the|或者?|和|跟|与|以及)*", re.IGNORECASE)

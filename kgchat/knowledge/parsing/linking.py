@@ -156,7 +156,9 @@ def _unlinked(spelt: Spelt, first: int, last: int, alone: bool) -> Candidate | N
         return None
     if names_the_kb(spelt.kb, spelt.quote(first, last)):
         return None
-    return Candidate(first, last, () if alone else spelt.kb.names.nearest(keys), False)
+    # Beside another name it may be a value ("Nolan thrillers"), but "Kestrel 3" is no Kestrel 2.
+    nodes = () if alone else spelt.kb.names.nearest(keys)
+    return Candidate(first, last, tuple(n for n in nodes if not spelt.kb.is_record(n)), False)
 
 
 def _keys(spelt: Spelt, first: int, last: int) -> list[str]:

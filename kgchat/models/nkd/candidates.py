@@ -4,6 +4,7 @@ Most rows are facts of the entities named in this or an earlier turn. The others
 is meant where no entity is: by a comparison or superlative, or by the message as a whole.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,23 +20,31 @@ from kgchat.knowledge.kb.schema import Relation
 from kgchat.knowledge.parsing import cues
 from kgchat.knowledge.parsing.parse import Operator, Parse
 from kgchat.knowledge.parsing.scene import Focus, Scene
-from kgchat.knowledge.words import terms
+from kgchat.knowledge.words import FUNCTION_WORDS, terms
 
 MAX_ANCHORS = 12
 MAX_GROUP_ROWS = 5  # a genre has thousands of films; the answer lists them, the model need not
 MAX_GROUP_SCANNED = 40
 MAX_FACT_ROWS = 120
 MAX_RELATION_ROWS = 30
+MAX_WORDS = 24
 NO_NODE = -1
 SORTS = ("name", "number", "date", "yes_no", "text")
-MESSAGE_SIGNALS, RELATION_SIGNALS, ANCHOR_SIGNALS, FACT_SIGNALS, OPERATOR_SIGNALS = (
-    14,
-    9,
-    16,
-    13,
-    12,
-)
+MESSAGE_SIGNALS, RELATION_SIGNALS, OPERATOR_SIGNALS = 14, 9, 12
+ANCHOR_SIGNALS, FACT_SIGNALS = 20, 16
 SIGNAL_COUNT = MESSAGE_SIGNALS + RELATION_SIGNALS + ANCHOR_SIGNALS + FACT_SIGNALS + OPERATOR_SIGNALS
+
+
+# Which way a link between two records is asked: "the manager of X", "whose manager is X".
+_SYNTAX = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"\b(?:of|for) (?:the )?$",
+        r"\b(?:does|did|is|was|has) (?:the )?$|[是有]$",
+        "^(?:['’]s|的)",
+        r"^\W*$",
+    )
+]
 
 
 class Row(NamedTuple):
@@ -56,6 +65,11 @@ class Candidates:
     signals: np.ndarray  # (rows, SIGNAL_COUNT)
     relations: list[str]  # the texts to embed, by row
     objects: list[str]
+    words: list[str]  # of the message
+
+    @property
+    def texts(self) -> list[str]:
+        return [*self.relations, *self.objects, *self.words]
 
 
 def candidates_of(scene: Scene) -> Candidates:
@@ -75,7 +89,17 @@ def candidates_of(scene: Scene) -> Candidates:
         np.hstack([shared, signals]).astype(np.float16),
         [kb.relations[row.relation].label for row in rows],
         [kb.relation(r.fact).shown(kb.graph.names[kb.graph.objects[r.fact]]) for r in rows],
+        _content_words(scene.last.masked[0]),
     )
+
+
+def _content_words(masked: str) -> list[str]:
+    """Chinese has no word breaks, so every pair of characters stands for a word."""
+    found = (gram for gram in sorted(_grams(masked)) if len(gram) > 1 or not gram.isascii())
+    kept = [word for word in found if word not in FUNCTION_WORDS and not re.search(r"\d", word)]
+    return [word for word in kept if word.isascii() or not re.search("[xy]", word)][:MAX_WORDS] or [
+        ""
+    ]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -164,7 +188,15 @@ def _fact_rows(scene: Scene, said: _Said) -> Iterator[tuple[Row, tuple[float, ..
         probe = 1 + last.parts.index(focus.mention) if is_part else 0
         record_rank = records.index(focus) if focus in records else None
         about_anchor = _anchor_signals(focus, rank, record_rank, last)
+        before, after = _around(last, probe)
+        about_anchor += tuple(
+            bool(cue.search(side))
+            for cue, side in zip(_SYNTAX, (before, before, after, after), strict=True)
+        )
         for relation, inverse, facts in _groups(scene, focus.node):
+            stems = _stems(kb.relations[relation].label)
+            sides = _share(stems, _stems(before)), _share(stems, _stems(after))
+            is_link = kb.relations[relation].links_its_subjects
             ends = graph.ends(facts, inverse)
             kept = list(range(min(len(ends), MAX_GROUP_SCANNED)))
             if len(ends) > len(kept):
@@ -179,6 +211,8 @@ def _fact_rows(scene: Scene, said: _Said) -> Iterator[tuple[Row, tuple[float, ..
                 about_fact = (
                     inverse,
                     fits,
+                    *sides,
+                    is_link,
                     ages.get(end) == 0,
                     end in ages,
                     heard[end],
@@ -192,6 +226,15 @@ def _fact_rows(scene: Scene, said: _Said) -> Iterator[tuple[Row, tuple[float, ..
                 )
                 count += 1
                 yield Row(probe, focus.node, relation, inverse, fact), about_anchor + about_fact
+
+
+def _around(last: Parse, probe: int) -> tuple[str, str]:
+    """The message before and after the anchor's name, or the pronoun that may stand for it."""
+    text, spans = last.masked
+    pronoun = cues.PERSON.search(text) or cues.THING.search(text)
+    start, end = spans[probe - 1] if probe else pronoun.span() if pronoun else (0, 0)
+    owns = text[start:end].lower() in ("his", "its")
+    return text[:start], "'s" * owns + text[end:]
 
 
 def _groups(scene: Scene, node: int) -> Iterator[tuple[int, bool, np.ndarray]]:

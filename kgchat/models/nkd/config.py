@@ -12,6 +12,7 @@ class NkdConfig(Settings):
     language: Literal["en", "zh"]  # of the replies
     adapter_rank: PositiveInt
     width: PositiveInt
+    relation_names: PositiveInt
     variant: Literal["ori", "gated", "atte"]
     vocabulary_size: Annotated[int, Field(ge=400)]
     context_turns: PositiveInt

@@ -41,7 +41,7 @@ class Statement:
     form: str
     slots: dict[str, str] = field(default_factory=dict)
     items: tuple[Item, ...] = ()
-    optional: frozenset[str] = frozenset()  # slots that a reply may leave out
+    optional: frozenset[str] = frozenset()  # slots that a reply may leave out, all together
 
     def filled(self, template: str) -> str:
         fillers = self._fillers()

@@ -73,10 +73,10 @@ def diffusion_stage(
         for turn, match in zip(turns, matcher.match([t.scene for t in turns]), strict=True):
             fold = fold_of.get(str(turn.source.dialogue.id), -1)
             near = blind.get(fold, diffuser).neighbourhood(match)
-            ids = np.array([turn.scene.kb.graph.ids[node] for node in near.nodes])
+            ids = [turn.scene.kb.graph.ids[node] for node in near.nodes]
             for entity in turn.gold.entities or ():
                 if entity in ids:
-                    yield DiffusionExample(match, near, ids == entity)
+                    yield DiffusionExample(match, near, np.arange(len(ids)) == ids.index(entity))
 
     def objective(batch: Sequence[DiffusionExample], _: float) -> tuple[Tensor, Figures]:
         inputs = diffuser.inputs([(example.match, example.near) for example in batch])

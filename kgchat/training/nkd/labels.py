@@ -72,9 +72,11 @@ def _labelled_ids(messages: list[Message]) -> set[str]:
     return {id.casefold() for id in (*ids, *(id for m in messages for id in m.entities or ()))}
 
 
-def gold_acts(gold: Message) -> np.ndarray:
+def gold_acts(gold: Message, dialogue: Dialogue) -> np.ndarray:
     if gold.query:
         return np.isin(ACTS, [gold.query.act])
+    if gold.facts and len(dialogue.messages) == 2:  # a question and its answer, with no chat
+        return np.isin(ACTS, ["lookup"])
     return np.isin(ACTS, _ANSWERED_WITH_FACTS if gold.facts else ACTS)
 
 

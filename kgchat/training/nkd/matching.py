@@ -19,6 +19,8 @@ from kgchat.training.nkd.corpus import KbTurn
 from kgchat.training.nkd.labels import gold_acts, gold_rows
 from kgchat.training.trainer import Figures, Stage, tensor
 
+NAMING_WEIGHT = 0.3
+
 
 class MatchExample(NamedTuple):
     question: Question
@@ -51,20 +53,25 @@ def matching_stage(
             weights = np.array([(right is not None) / sizes[row.group] for row in rows], np.float32)
             if right is not None or turn.gold.query:
                 right = np.zeros(len(rows), dtype=bool) if right is None else right
-                yield MatchExample(question, right, weights, gold_acts(turn.gold))
+                yield MatchExample(
+                    question, right, weights, gold_acts(turn.gold, turn.source.dialogue)
+                )
 
     def objective(batch: Sequence[MatchExample], _: float) -> tuple[Tensor, Figures]:
         inputs = matcher.inputs([example.question for example in batch])
-        logits, log_acts, _h_k = model.matcher(
+        logits, log_acts, _h_k, naming = model.matcher(
             *(torch.from_numpy(a).to(best_device()) for a in inputs)
         )
         right, weights, acts = map(tensor, list(zip(*batch, strict=True))[1:])
         ranking, each = retrieval_loss(logits, right, weights)
         act_loss = -log_acts.masked_fill(~acts, MASKED).logsumexp(1)
+        # An inverse question, like "which are red?", often has no word for its relation.
+        named = right * weights * (torch.from_numpy(inputs[4]).to(weights.device) % 2 == 0)
+        naming_loss = -(naming * named).sum(1) / named.sum(1).clamp(min=1)
         loss = ranking + each / 2 + act_loss
         best, place = logits.max(1)
         hit = torch.where(right.any(1), right.gather(1, place[:, None])[:, 0], best < 0)
-        return loss.mean(), {
+        return (loss + NAMING_WEIGHT * naming_loss).mean(), {
             "loss": loss,
             "accuracy": hit | (weights.sum(1) == 0),
             "act_accuracy": acts.gather(1, log_acts.argmax(1, keepdim=True))[:, 0],
@@ -72,7 +79,12 @@ def matching_stage(
 
     prepared = corpus.used_by(config).expand(examples, "Gathering facts")
     found = [example.question.candidates for example in prepared.items()]
-    matcher.embed(["", *{text for c in found for text in (*c.relations, *c.objects)}])
+    matcher.embed(["", *{text for candidates in found for text in candidates.texts}])
+    trained = (e.question.candidates for examples in prepared.train.values() for e in examples)
+    seen = Counter(name for candidates in trained for name in dict.fromkeys(candidates.relations))
+    names = model.matcher.relation_names.data
+    if not names.any() and (commonest := [name for name, _ in seen.most_common(len(names))]):
+        names[: len(commonest)] = torch.from_numpy(matcher.embed(commonest))
     return Stage("matching", model.matcher, config, prepared, _size, objective)
 
 

@@ -4,6 +4,7 @@ Each training turn is answered as a chat would answer it. Where that retrieves w
 uses, the reply becomes a template: its names are replaced by pointers.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -67,6 +68,17 @@ def _suggesting(step: Step, statement: Statement, gold: Message) -> Statement:
     return replace(statement, items=items)
 
 
+def _with_rare_forms_repeated(wordings: Sequence[Wording]) -> Iterator[Wording]:
+    """Long lists and forms like "which one?" are seldom needed, but must be right when they are."""
+
+    def kind(wording: Wording) -> tuple[int, bool]:
+        return int(wording.brief[1]), bool(wording.brief[3][4])
+
+    counts = Counter(map(kind, wordings))
+    for wording in wordings:
+        yield from [wording] * min(1 + len(wordings) // (60 * counts[kind(wording)]), 20)
+
+
 def response_stage(
     model: Nkd, vocabulary: Vocabulary, corpus: Corpus[Wording], config: StageConfig
 ) -> Stage:
@@ -77,4 +89,5 @@ def response_stage(
         loss = model.speaker.nll(brief, tensor(targets, NO_TARGET))
         return loss.mean(), {"loss": loss}
 
-    return Stage("response", model.speaker, config, corpus, lambda w: len(w.template), objective)
+    balanced = Corpus(corpus.each_set(_with_rare_forms_repeated).train, corpus.valid)
+    return Stage("response", model.speaker, config, balanced, lambda w: len(w.template), objective)

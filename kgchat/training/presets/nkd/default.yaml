@@ -6,12 +6,13 @@ model:
   encoder: sentence-transformers/all-MiniLM-L6-v2
   language: en
   vocabulary_size: 2000  # the most SentencePiece pieces in the decoder
-  adapter_rank: 8
+  adapter_rank: 16
   width: 128
+  relation_names: 2500  # the most that are kept from training, to tell what a KB lacks
   variant: gated  # the decoder and tracker: ori, gated or atte
   context_turns: 3  # that the context RNN reads
   reply_tokens: 64
-  answer_above: 0.4  # the r^f from which a fact counts as asked for
+  answer_above: 0.5  # the r^f from which a fact counts as asked for
 
 data:
   max_dialogues: {}  # by data set name, e.g. {metaqa: 1000}
