@@ -29,6 +29,8 @@ KB = KnowledgeBase(
         ("2h 15m", (135, "min")),
         ("3.2亿元", (320_000_000, "元")),
         ("5千克", (5, "千克")),
+        ("1.2M", (1_200_000, "")),
+        ("4.1 million", (4_100_000, "")),
         ("12 by 40", None),
     ],
 )
@@ -40,6 +42,22 @@ def test_units_convert_only_where_that_is_certain():
     assert Quantity(2, "hours").to("minutes") == 120
     assert Quantity(2, "kg").to("minutes") is None
     assert Quantity(2, "hours").to("") is None
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "amounts"),
+    [
+        ("Population (thousands)", ["500", "20"], [500_000, 20_000]),
+        ("Budget ($M)", ["200", "7.5"], [200_000_000, 7_500_000]),
+        ("票房（万元）", ["3", "4"], [30_000, 40_000]),
+        ("Height (m)", ["2", "3"], [2, 3]),
+        ("length", ["45m", "1h 5m", "2h", "50m"], [45, 65, 120, 50]),
+        ("weight", ["1 kg", "2 kg", "500 g"], [1, 2, 0.5]),
+    ],
+)
+def test_a_columns_numbers_are_brought_to_one_scale(header, values, amounts):
+    records = [{"name": f"n{n}", header: value} for n, value in enumerate(values)]
+    assert KnowledgeBase(graph_of(records)).relations[0].amounts.tolist() == amounts
 
 
 def test_a_slashed_date_counts_only_if_its_column_shows_the_order():
@@ -57,6 +75,11 @@ def test_a_slashed_date_counts_only_if_its_column_shows_the_order():
         ("longer than two and a half hours", 1, [2.5], False),
         ("more expensive than 1.5k", 1, [1500], False),
         ("between 2 and 3 kg", 0, [2, 3], True),
+        ("between 1000 and 2 million", 0, [1000, 2_000_000], True),
+        ("over one hundred and twenty", 1, [120], False),
+        ("over two and a half million", 1, [2_500_000], False),
+        ("before the 1980s", -1, [1980], False),
+        ("after the 80s", 1, [1989], False),
         ("from the 90s", 0, [1990, 1999], True),
         ("不超过一千五百元的", -1, [1500], True),
         ("2000年以后的", 1, [2000], False),

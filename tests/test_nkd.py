@@ -132,6 +132,7 @@ def test_a_value_that_looks_like_a_placeholder_stays_text():
         ("The <relation> is <0>.", "wrong placeholders"),
         ("The <relation> of <subject> is <0> and <0>.", "wrong placeholders"),
         ("The <relation> of <subject> is <0> and <1>.", "wrong placeholders"),
+        ("The <relation> of <0> is <subject>.", "roles swapped"),
         ("The <relation> of <subject> is not <0>.", "a claim of its own"),
         ("The <relation> of <subject> is <0> in 1999.", "a claim of its own"),
         ("I love <subject>! The <relation> is <0>.", "a claim of its own"),
@@ -158,7 +159,6 @@ def test_comentions_find_what_is_said_together_and_survive_a_save(tmp_path):
 def test_training_learns_to_match_and_to_diffuse(kgchat, tiny_nkd, tiny_kb_data):
     result = kgchat("eval", tiny_kb_data, "--checkpoint", tiny_nkd, "--json")
     metrics = json.loads(result.out)["metrics"]
-    print(metrics)
     assert metrics["fact_accuracy"] == metrics["recall@1"] == 100
     assert metrics["factoid_entity_accuracy"] == metrics["factoid_entity_recall"] == 100
     assert metrics["entity_count"] > 0

@@ -24,9 +24,15 @@ def dialogue(seed):
             "role": "assistant",
             "content": f"The {relation} of {record['name']} is {record[relation]}.",
             "facts": [[record["id"], relation, record[relation]]],
+            "query": {"act": "lookup", "relations": [[record["id"], relation, False]]},
         },
         {"role": "user", "content": "Anything like it?"},
-        {"role": "assistant", "content": f"Try {mate['name']}.", "entities": [mate["id"]]},
+        {
+            "role": "assistant",
+            "content": f"Try {mate['name']}.",
+            "entities": [mate["id"]],
+            "query": {"act": "recommend"},
+        },
     ]
     return {"id": seed, "messages": messages}
 

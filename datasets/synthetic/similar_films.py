@@ -25,7 +25,7 @@ MIN_FACTS = 14  # films with fewer have too few tags to be alike
 
 def dialogue(kb: KnowledgeBase, film: int, frames: list[str], rng: random.Random) -> Dialogue:
     graph, frame = kb.graph, rng.choice(frames)
-    likeness = kb.neighbours.values.like([film])[0] * (graph.out_degree >= MIN_FACTS)
+    likeness = kb.neighbours.values.like([film]).toarray()[0] * (graph.out_degree >= MIN_FACTS)
     best = [graph.ids[node] for node in np.argsort(-likeness)[:3] if node != film][:2]
     name, said = graph.names[film], []
     if "{e}" not in frame or rng.random() < 0.3:

@@ -11,33 +11,42 @@ from kgchat.knowledge.words import HAN, vocabulary, words
 from kgchat.models.nkd.statement import PLACEHOLDER, Statement
 
 _NEUTRAL = vocabulary(
-    """a an the and or is are was were be has have had of for to in with as at it it's its s that
+    """a an the and is are was were be has have had of for to in with as at it it's its s that
     that's those these there they i i'd my me you your would could might may also too then one ones
     list lists listed record records recorded entry entries found find match matches matching fit
-    fits meet meets here here's under among according show shows say says all total altogether count
+    fits meet meets here here's among according show shows say says all total altogether count
     comes come makes see can get option options value values by from on"""
 ) | frozenset(
-    "的是有为和与或者以及这些那个共总一计条项我找到了查符合件满足记录里中显示据按资料在按照可选包括如下"
+    "的是有为和与以及这些那个共总一计条项我找到了查符合件满足记录里中显示据按资料在按照可选包括如下"
 )
 _BY_FORM = {
     "yes": "yes right correct true 对没错是的确",
     "no": "no not right so isn't quite 不是对并非",
     "unlisted": "no not far know 不没有看",
     "none": "no none nothing such 没种",
+    "options": "under",
     "partial": "only some part more 只部分多还列出",
-    "suggest": "try like enjoy suggest recommend how about look take worth other otherwise good "
-    "pick picks next else if go start 许可推荐试看不妨另外还也你喜欢会能错怎么样考虑首先下备",
-    "which": "which do mean did more than several tell 你指哪说问请几不止想要还",
+    "suggest": "or 或者 try like enjoy suggest recommend how about look take worth other "
+    "otherwise good pick picks next else if go start 许可推荐试看不妨另外还也你喜欢会能错怎么样考虑首先下备",
+    "which": "or which do mean did more than several tell 你指哪说问请几不止想要还",
     "greet": "hello hi hey what know ask about like help welcome away "
     "你好您想了解什么问吧嗨请尽管点",
     "thanks": "you're welcome glad help pleasure any time happy 不客气用谢很高兴能帮上忙应该你",
     "bye": "bye goodbye take care next time later soon 再见拜下次聊慢走回头",
     "agree": "okay ok good sure great anything else ask what what's know like next "
     "好嗯还想了解什么问吧别吗行",
-    "help": "ask about answer questions knowledge base facts filter compare suggest similar "
+    "help": "or ask about answer questions knowledge base facts filter compare suggest similar "
     "look up them things 以也问知识库实事筛统比较推荐相似能回答你询数类内容题",
     "wellbeing": "fine well thanks thank ready help what know like i'm good doing "
     "很好挺谢想了解什么问你",
+}
+_ORDER = {
+    "predicate": "<subject>.*<relation>.*<0>",
+    "holders": "<0>.*<relation>.*<subject>|<relation><subject>的.*<0>",
+    "role": "<subject>.*<relation>.*<0>|<relation>[是为]<subject>.*<0>"
+    "|<0>.*的<relation>.*<subject>",
+    "value": "^(?!.*of <0>|.*<0>的)",
+    "values": "^(?!.*of <0>|.*<0>的)",
 }
 _MUST_SAY = {
     "yes": r"^(yes|对|是的|没错)",
@@ -56,6 +65,8 @@ def fault(template: str, statement: Statement) -> str | None:
         given -= statement.optional
     if used.keys() != given or max(used.values(), default=1) > 1:
         return "wrong placeholders"
+    if not re.search(_ORDER.get(statement.form, ""), template):
+        return "roles swapped"
     own = PLACEHOLDER.sub(" ", template)
     allowed = _NEUTRAL.union(_units(_BY_FORM.get(statement.form, "")))
     if not template.strip() or not allowed.issuperset(_units(own)):

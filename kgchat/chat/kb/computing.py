@@ -7,13 +7,13 @@ from operator import add
 import numpy as np
 
 from kgchat.chat.kb import phrasing, stating
-from kgchat.chat.kb.plan import Ambiguous, Beyond, Plan
+from kgchat.chat.kb.conditions import named
+from kgchat.chat.kb.plan import Beyond, Plan
 from kgchat.chat.kb.reading import Reading
 from kgchat.knowledge.kb.query import Condition, meeting, ranked
 from kgchat.knowledge.kb.schema import Relation
-from kgchat.knowledge.parsing import cues
-from kgchat.knowledge.parsing.parse import Mention, Operator, Part
-from kgchat.models.nkd.statement import MAX_ITEMS, Item, Statement
+from kgchat.knowledge.parsing.parse import Operator
+from kgchat.models.nkd.statement import MAX_ITEMS, Item
 
 FEW = 3  # records whose values each get a sentence
 
@@ -43,45 +43,9 @@ def compute(reading: Reading, conditions: list[Condition], counting: bool) -> Pl
     shown = listed or members[:MAX_ITEMS]
     proof = [f for c in conditions for f in c.facts[np.isin(kb.graph.subjects[c.facts], shown)]]
     facts = plan.facts | {int(fact): score for fact in proof if fact not in plan.facts}
+    if ranking and len(listed) > 1:  # "of those" then means the few that were listed
+        conditions = [named(kb, listed)]
     return replace(plan, facts=facts, conditions=tuple(conditions))
-
-
-def stated_conditions(reading: Reading, excused: list[Mention]) -> list[Condition]:
-    """The message's own conditions. `excused` are its mentions that are none."""
-    kb, parse = reading.kb, reading.parse
-    flags = [g for g in reading.targets if kb.relations[g.relation].sort == "yes_no"]
-    # "Plant-based" is no value of the KB, but may be its "vegan" column.
-    unknown = [mention for mention in parse.unknown if mention not in excused]
-    if len(unknown) > len(flags) or parse.loose_comparison or (parse.loose_negation and not flags):
-        raise Beyond
-    wanted = not parse.loose_negation and not any(mention.negated for mention in unknown)
-    parts: list[Part] = [
-        part
-        for part in parse.parts
-        if (not part.ranks if isinstance(part, Operator) else part.nodes and part not in excused)
-    ]
-    referred = [group for group in reading.matched if not group.probe and group.inverse]
-    refers = reading.cued(cues.PERSON) or reading.cued(cues.THING) or reading.cued(cues.THEY)
-    return [
-        *(reading.holding(group) for group in referred[:1] if refers),
-        *reading.conditions(parts),
-        *(reading.flagged(kb.relations[group.relation], wanted) for group in flags[:1]),
-    ]
-
-
-def rivals(reading: Reading) -> list[Mention]:
-    """Records that are named to be compared, as in "which is cheaper, A or B?"."""
-    records = [mention for mention in reading.parse.linked if mention.is_record]
-    compared = [mention for mention in records if not reading.best_for(mention, inverse=True)]
-    for mention in compared:
-        if len(mention.nodes) > 1:
-            raise Ambiguous(list(mention.nodes))
-    return compared
-
-
-def named(reading: Reading, nodes: list[int]) -> Condition:
-    text = phrasing.WORDS[reading.kb.language].those
-    return Condition(text, np.unique(nodes), np.zeros(0, int))
 
 
 def _matches(
@@ -138,9 +102,8 @@ def _extreme(
     relation, sign, score = reading.relation_for(ranking)
     among = np.isin(kb.graph.subjects[relation.facts], members)
     places = slice(*ranking.places)
-    facts = ranked(relation.facts[among], relation.amounts[among], sign, places)[
-        :MAX_ITEMS
-    ].tolist()
+    best = ranked(relation.facts[among], relation.amounts[among], sign, places)
+    facts, scope = best[:MAX_ITEMS].tolist(), scope + phrasing.unread(kb, relation.amounts[among])
     if not facts or ranking.negated:
         raise Beyond
     extreme = (words.dated_extremes if relation.sort == "date" else words.extremes)[sign]
@@ -153,28 +116,12 @@ def _extreme(
     nodes = kb.graph.subjects[facts]
     items = [Item(kb.label(node), score, node) for node in nodes.tolist()]
     if len(facts) == 1:
-        statement = Statement("extreme", slots | {"value": kb.value(facts[0])}, tuple(items))
+        form, slots = "extreme", slots | {"value": kb.value(facts[0])}
     else:
-        noted = (
-            i._replace(text=f"{i.text} ({kb.value(f)})") for i, f in zip(items, facts, strict=True)
-        )
-        statement = Statement("extremes", slots, tuple(noted))
-    plan = Plan("answered", (statement,), dict.fromkeys(facts, score))
+        pairs = zip(items, map(kb.value, facts), strict=True)
+        form, items = "extremes", [i._replace(text=f"{i.text} ({value})") for i, value in pairs]
+    tied = kb.fact_text(facts[-1]).partition(": ")[2]
+    plan = stating.listing(kb, form, slots, items, dict.fromkeys(facts, score), tied, len(best))
     if target and target is not relation:
         return plan + _values(reading, nodes[:FEW], target, score)
     return plan
-
-
-def wished(reading: Reading, part: Part) -> list[Condition]:
-    """A wish is looser than a filter: "something with Eastwood" takes him in any role."""
-    kb, graph = reading.kb, reading.kb.graph
-    if isinstance(part, Operator):
-        return [] if part.ranks else [reading.compared(part)]
-    if group := reading.best_for(part, inverse=True):
-        facts = stating.facts_of(kb, group.anchor, group.relation, inverse=True)
-    else:
-        facts = np.concatenate([graph.facts_of(node, inverse=True) for node in part.nodes])
-    if not len(facts):
-        return []
-    text = phrasing.pairing(kb, kb.relation(facts[0]), kb.value(facts[0]))
-    return [Condition.shown_by(text, graph, facts)]

@@ -23,11 +23,13 @@ def of_kind(kb: KnowledgeBase, nouns: Sequence[str], embed: Embed, alone: bool) 
     """The condition that the nouns put, if any. `alone`: nothing else narrows the records."""
     graph = kb.graph
     records = np.flatnonzero(graph.out_degree)
-    tables = {table for table in set(graph.tables) if table}
-    for table in sorted(tables) if len(tables) > 1 else []:
-        if any(same_noun(noun, table) for noun in nouns):
-            members = np.flatnonzero(np.array(graph.tables) == table)
-            return [Condition(table, members, np.zeros(0, int))] if alone else []
+    tables = sorted(set(graph.tables) - {""})
+    meant = [t for noun in nouns for t in tables if len(tables) > 1 and same_noun(noun, t)]
+    if meant:
+        members = np.flatnonzero(np.array(graph.tables) == meant[0])
+        if not alone and not graph.out_degree[members].any():
+            raise Beyond  # "which actors", where only films have facts to filter by
+        return [Condition(meant[0], members, np.zeros(0, int))]
     if any(not _fits(kb, noun, embed) for noun in nouns):
         raise Beyond
     commonest = kb.commonest_relations[0]

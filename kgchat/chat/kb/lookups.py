@@ -6,12 +6,13 @@ from operator import add
 
 import numpy as np
 
-from kgchat.chat.kb import phrasing, stating
+from kgchat.chat.kb import conditions, phrasing, stating
 from kgchat.chat.kb.plan import Ambiguous, Beyond, Plan
 from kgchat.chat.kb.reading import Reading
+from kgchat.knowledge.kb.quantities import quantity
 from kgchat.knowledge.kb.query import ranked
 from kgchat.knowledge.parsing import cues
-from kgchat.knowledge.parsing.parse import Mention, Operator
+from kgchat.knowledge.parsing.parse import Mention, Operator, Part
 from kgchat.models.nkd.candidates import NO_NODE, share_said
 from kgchat.models.nkd.statement import Statement
 from kgchat.runtime.matching import Group
@@ -59,7 +60,7 @@ def stated(reading: Reading, group: Group, naming: stating.Naming = "needed") ->
         named = {focus.node for focus in reading.match.scene.focus}
         new = {fact: r for fact, r in facts.items() if kb.graph.subjects[fact] not in named}
         facts = new or facts
-    return replace(stating.holders(kb, facts), conditions=(reading.holding(group),))
+    return replace(stating.holders(kb, facts), conditions=(conditions.holding(reading, group),))
 
 
 def count_values(reading: Reading) -> Plan:
@@ -126,11 +127,13 @@ def verify(reading: Reading) -> Plan:
         if not reading.matched:
             raise Beyond
         return look_up(reading)
+    groups += (subject._replace(relation=flag.number) for flag in reading.flags)
     if not all(len(stating.facts_of(kb, group.anchor, group.relation)) for group in groups):
         raise Beyond
     plan = reduce(add, (stated(reading, group) for group in dict.fromkeys(groups)))
     negative = parse.loose_negation or any(part.negated for part in parse.parts)
-    if None in verdicts or negative or reading.cued(cues.CHOICE):
+    unchecked = parse.loose_comparison or reading.flags or reading.cued(cues.CHOICE)
+    if None in verdicts or negative or unchecked:
         return plan
     partial = any(kb.relations[group.relation].many for group in groups)
     form = "yes" if all(verdicts) else "unlisted" if partial else "no"
@@ -158,7 +161,12 @@ def _check(
 ) -> tuple[int, bool | None]:
     kb = reading.kb
     role = next((g for g in reading.matched if g.inverse and g.anchor in claim.nodes), None)
-    if subject.score > reading.threshold and (alone or not role):
+
+    def is_value_of(relation: int) -> bool:
+        return any(len(stating.facts_of(kb, node, relation, True)) for node in claim.nodes)
+
+    asked = subject.score > reading.threshold
+    if asked and (not role or (alone and is_value_of(subject.relation))):
         relation = subject.relation
     elif role:
         relation = role.relation
@@ -167,16 +175,23 @@ def _check(
     held = kb.graph.objects[stating.facts_of(kb, subject.anchor, relation)]
     if np.isin(held, claim.nodes).any():
         return relation, True
+    if kb.relations[relation].ordered:  # 10 is 10.00, and 1997 holds a day of 1997
+        claimed, facts = quantity(reading.parse.quote(claim)), kb.relations[relation].facts
+        amounts = kb.relations[relation].amounts[kb.graph.subjects[facts] == subject.anchor]
+        amounts = np.floor(amounts) if kb.relations[relation].sort == "date" else amounts
+        value = claimed.to(kb.relations[relation].unit) if claimed else None
+        return relation, None if value is None or np.isnan(amounts).any() else value in amounts
     # An unknown name may be another word for the value, and another record no value at all.
-    comparable = any(len(stating.facts_of(kb, node, relation, True)) for node in claim.nodes)
     is_value = bool(claim.nodes) and not claim.is_record and kb.relations[relation].many
-    return relation, False if comparable or is_value else None
+    return relation, False if is_value_of(relation) or is_value else None
 
 
-def _compare(reading: Reading, claim: Operator, node: int, claims: list) -> tuple[int, bool | None]:
+def _compare(
+    reading: Reading, claim: Operator, node: int, claims: list[Part]
+) -> tuple[int, bool | None]:
     relation, sign, _ = reading.relation_for(claim)
     if not claim.ranks:
-        return relation.number, node in reading.compared(claim).holders
+        return relation.number, node in conditions.compared(reading, claim).holders
     best = ranked(relation.facts, relation.amounts, sign, slice(*claim.places))
     # "The cheapest guitar" need not be the cheapest of all.
     return relation.number, node in reading.kb.graph.subjects[best] if len(claims) == 1 else None

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+import numpy as np
+
 from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.knowledge.kb.schema import Relation
 from kgchat.knowledge.words import vocabulary
@@ -52,6 +54,7 @@ class Words(NamedTuple):
     together: str
     popular: str
     worded: str
+    unread: str
 
 
 def _by_bound(*texts: str) -> dict[tuple[int, bool], str]:
@@ -68,7 +71,7 @@ WORDS = {
         {-1: "earliest", 1: "latest"},
         ("{}", "second {}", "third {}"),
         *("all entries", "those named", "count", "similar {}", "often mentioned with {}"),
-        *("often recommended", "words: {}"),
+        *("often recommended", "words: {}", "; {} unreadable left out"),
     ),
     "zh": Words(
         *("；", "或", "：", "不是{}"),
@@ -79,7 +82,7 @@ WORDS = {
         {-1: "最早", 1: "最晚"},
         ("{}", "{}的第二名", "{}的第三名"),
         *("全部条目", "提到的这些", "数量", "{}相近", "常与{}一起提到"),
-        *("常被推荐", "用词：{}"),
+        *("常被推荐", "用词：{}", "；{}条无法读取，未计入"),
     ),
 }
 
@@ -144,6 +147,12 @@ def role(kb: KnowledgeBase, relation: Relation) -> str:
     if is_plural(noun) or noun in _COLLECTIVE:
         return f"{'among' if is_plural(noun) else 'in'} the {noun} of"
     return f"{'the' if not relation.many else 'an' if noun[0] in 'aeio' else 'a'} {noun} of"
+
+
+def unread(kb: KnowledgeBase, amounts: np.ndarray) -> str:
+    """A note, where a computation had to pass over values that are no numbers."""
+    count = np.isnan(amounts).sum()
+    return WORDS[kb.language].unread.format(count) if count else ""
 
 
 def number_text(value: float) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from kgchat.chat.kb import computing, lookups
+from kgchat.chat.kb import computing, conditions, lookups
 from kgchat.chat.kb.kinds import of_kind
 from kgchat.chat.kb.plan import Ambiguous, Beyond, Plan
 from kgchat.chat.kb.reading import Reading
@@ -10,6 +10,7 @@ from kgchat.knowledge.index import Embed
 from kgchat.knowledge.kb.query import Condition
 from kgchat.knowledge.parsing import cues
 from kgchat.knowledge.parsing.acts import SMALL_TALK, Act
+from kgchat.knowledge.parsing.parse import Mention
 from kgchat.models.nkd.statement import MAX_ITEMS, Item, Statement
 
 
@@ -64,14 +65,16 @@ def _planned(act: Act, reading: Reading, earlier: Plan, embed: Embed) -> Plan:
         raise Beyond
     if _is_about_one(act, reading):
         return lookups.count_values(reading) if act == "count" else lookups.look_up(reading)
-    conditions = _conditions(act, reading, earlier, embed)
-    return computing.compute(reading, conditions, counting=act == "count")
+    found = _conditions(act, reading, earlier, embed)
+    return computing.compute(reading, found, counting=act == "count")
 
 
 def _is_about_one(act: Act, reading: Reading) -> bool:
     """Whether an entity's own facts are the answer, with nothing to compute."""
     parse = reading.parse
     if not reading.matched or parse.unknown or any(not o.ranks for o in parse.operators):
+        return False
+    if any(part.negated for part in parse.parts):
         return False
     best = reading.matched[0]
     if reading.targets and not best.probe and reading.targets[0].score > best.score:
@@ -80,39 +83,48 @@ def _is_about_one(act: Act, reading: Reading) -> bool:
         # "Top speed" and "highest point" only look like superlatives.
         compared = parse.operators and (act == "find" or len(parse.linked) > 1)
         return not compared and not (act == "find" and reading.cued(cues.AMONG))
-    alone = len(parse.parts) == bool(best.probe) and not reading.targets
-    plain = not parse.loose_negation and not any(part.negated for part in parse.parts)
+    alone = len(parse.parts) == bool(best.probe) and not reading.targets and not reading.flags
+    plain = not parse.loose_negation and not parse.loose_comparison
     return alone and plain and act != "count" and not reading.cued(cues.AMONG)
 
 
 def _conditions(act: Act, reading: Reading, earlier: Plan, embed: Embed) -> list[Condition]:
-    parse, scene = reading.parse, reading.match.scene
-    compared = computing.rivals(reading)
-    if compared and not parse.operators:
+    kb, parse = reading.kb, reading.parse
+    records = [m for m in parse.linked if m.is_record and not reading.best_for(m, inverse=True)]
+    rivals = [mention for mention in records if not mention.negated]
+    if rivals and not parse.operators:
         raise Beyond
-    conditions = computing.stated_conditions(reading, excused=compared)
+    own = conditions.stated(reading, excused=records)
+    own += (conditions.all_but(kb, mention) for mention in records if mention.negated)
+    unscoped = not (own or parse.kinds or reading.targets or reading.cued(cues.EVERYTHING))
+    found = _starting_from(reading, rivals, earlier, unscoped) + own
     ranks = any(operator.ranks for operator in parse.operators)
-    recent = [f.node for f in scene.focus if f.age <= 4 and reading.kb.is_record(f.node)]
-    unscoped = not (conditions or parse.kinds or reading.targets or reading.cued(cues.EVERYTHING))
-    among = reading.cued(cues.AMONG) or (unscoped and bool(earlier.conditions))
-    if compared:
-        nodes = [mention.nodes[0] for mention in compared]
-        if len(nodes := nodes if len(nodes) > 1 else recent[:2]) < 2:
-            raise Beyond
-        conditions.append(computing.named(reading, nodes))
-    elif among and earlier.conditions and earlier.act != "recommend":
-        conditions = [*earlier.conditions, *conditions]
-    elif (among or (unscoped and reading.cued(cues.WHICH_OF))) and len(recent) > 1:
-        listed = scene.listed()
-        conditions.append(computing.named(reading, listed if len(listed) > 1 else recent[:2]))
-    if (
-        not conditions
-        and not ranks
-        and (act not in ("find", "count") or (unscoped and not reading.cued(cues.EVERYTHING)))
-    ):
+    if not found and not ranks and (unscoped or act not in ("find", "count")):
         raise Beyond
-    alone = not conditions and not ranks and not reading.targets
-    return of_kind(reading.kb, parse.kinds, embed, alone) + conditions
+    alone = not found and not ranks and not reading.targets
+    return of_kind(kb, parse.kinds, embed, alone) + found
+
+
+def _starting_from(
+    reading: Reading, rivals: list[Mention], earlier: Plan, unscoped: bool
+) -> list[Condition]:
+    """The records to choose among, if not all: "A or B?", "which of those"."""
+    kb, scene = reading.kb, reading.match.scene
+    recent = [focus.node for focus in scene.focus if focus.age <= 4 and kb.is_record(focus.node)]
+    if rivals:
+        if unclear := [mention for mention in rivals if len(mention.nodes) > 1]:
+            raise Ambiguous(list(unclear[0].nodes))
+        nodes = [mention.nodes[0] for mention in rivals] if len(rivals) > 1 else recent[:2]
+        if len(nodes) < 2:
+            raise Beyond
+        return [conditions.named(kb, nodes)]
+    among = reading.cued(cues.AMONG)
+    if (among or unscoped) and earlier.conditions and earlier.act != "recommend":
+        return list(earlier.conditions)
+    if (among or (unscoped and reading.cued(cues.WHICH_OF))) and len(recent) > 1:
+        listed = scene.listed()
+        return [conditions.named(kb, listed if len(listed) > 1 else recent[:2])]
+    return []
 
 
 def _wishes(reading: Reading, earlier: Plan, embed: Embed) -> list[Condition]:
@@ -126,13 +138,8 @@ def _wishes(reading: Reading, earlier: Plan, embed: Embed) -> list[Condition]:
         if mention.negated
         or (mention.is_record and (similar or not graph.in_degree[mention.nodes[0]]))
     ]
-    if any(not mention.negated for mention in parse.unknown):
-        raise Beyond
-    conditions = of_kind(reading.kb, parse.kinds, embed, alone=False)
-    for part in parse.parts:
-        if part not in excused:
-            conditions += computing.wished(reading, part)
-    goes_on = earlier.act == "recommend" and all(part.negated for part in parse.parts)
-    refused = {node for mention in parse.mentions for node in mention.nodes}
-    kept = [c for c in earlier.conditions if refused.isdisjoint(graph.objects[c.facts[:1]])]
-    return conditions or (kept if goes_on else [])
+    found = conditions.stated(reading, excused, wishing=True)
+    if not found and earlier.act == "recommend" and all(part.negated for part in parse.parts):
+        refused = {node for mention in parse.mentions for node in mention.nodes}
+        return [c for c in earlier.conditions if refused.isdisjoint(graph.objects[c.facts[:1]])]
+    return of_kind(reading.kb, parse.kinds, embed, alone=False) + found

@@ -1,4 +1,4 @@
-"""The matcher's scores, read as decisions: which facts were asked for, and under what conditions.
+"""The matcher's scores, read as decisions: which facts and relations were asked for.
 
 Whatever cannot be decided raises Beyond. To ignore part of a question would be to guess.
 """
@@ -9,20 +9,21 @@ from functools import cached_property
 
 import numpy as np
 
-from kgchat.chat.kb import phrasing
 from kgchat.chat.kb.plan import Ambiguous, Beyond
 from kgchat.chat.kb.stating import Scored, facts_of
 from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.knowledge.kb.quantities import UNITS
-from kgchat.knowledge.kb.query import Condition, negation
-from kgchat.knowledge.kb.schema import YES, Relation
+from kgchat.knowledge.kb.schema import Relation
 from kgchat.knowledge.parsing import cues
 from kgchat.knowledge.parsing.parse import Mention, Operator, Parse, Part
+from kgchat.knowledge.words import terms
 from kgchat.models.nkd.candidates import NO_NODE
 from kgchat.runtime.matching import Group, Match
 
 _RANK = re.compile(r"rank|position|place|排名|名次")
 _TIMED = re.compile(r"time|duration|latency|时间|时长|用时")
+_SINCE = re.compile("long|short|[大小久长短]", re.IGNORECASE)
+_HEIGHT = re.compile("high|low|[高低]", re.IGNORECASE)
 _BIRTH = re.compile(r"\bage\b|年龄")
 
 
@@ -57,6 +58,17 @@ class Reading:
         groups = (group for group in self.match.groups if group.score > self.threshold)
         return [group for group in groups if group.anchor == NO_NODE and not group.probe]
 
+    @cached_property
+    def flags(self) -> list[Relation]:
+        """The yes-or-no relations that the message is about."""
+        asked, matched = set(terms(self.parse.masked[0])), {g.relation for g in self.targets}
+        return [
+            relation
+            for relation in self.kb.relations
+            if relation.sort == "yes_no"
+            if relation.number in matched or set(terms(relation.label) or [""]) <= asked
+        ]
+
     def mention(self, group: Group) -> Mention:
         return next(f.mention for f in self.match.scene.focus if f.node == group.anchor)
 
@@ -85,103 +97,26 @@ class Reading:
         relation = self.kb.relations[group.relation]
         if np.isnan(relation.amounts).all():
             raise Beyond
+        turned = _is_turned(operator, self.parse.quote(operator), relation)
+        return relation, -operator.sign if turned else operator.sign, group.score
+
+
+def _is_turned(operator: Operator, quote: str, relation: Relation) -> bool:
+    """Whether more of what the word says means a lower number: older is an earlier year."""
+    low, high = relation.span
+    is_year = relation.sort == "date" or (not relation.unit and 1400 < low <= high < 2100)
+    is_rank = bool(_RANK.search(relation.label))
+    if operator.sense == "age":
+        return is_year
+    if operator.sense == "date":
+        return bool(_BIRTH.search(relation.label))
+    if operator.sense == "speed":
         timed = relation.unit in UNITS and UNITS[relation.unit].dimension == "time"
-        flipped = {
-            "age": relation.sort == "date",
-            "date": bool(_BIRTH.search(relation.label)),
-            "speed": timed or bool(_TIMED.search(relation.label)),
-            "merit": bool(_RANK.search(relation.label)),
-        }
-        return (
-            relation,
-            -operator.sign if flipped.get(operator.sense) else operator.sign,
-            group.score,
-        )
-
-    def conditions(self, parts: list[Part]) -> list[Condition]:
-        """One for each part, but one for all the parts that are alternatives."""
-        conditions: list[Condition] = []
-        for index, part in enumerate(parts):
-            if isinstance(part, Operator):
-                condition = self.compared(part)
-            elif group := self.best_for(part, inverse=True):
-                condition = self.holding(group, part.negated)
-            else:
-                raise Beyond
-            joint = self.parse.text[parts[index - 1].end : part.start] if index else ""
-            if index and not part.negated and self._alternatives(conditions[-1], condition, joint):
-                word = phrasing.WORDS[self.kb.language].either
-                condition = conditions.pop().either(condition, word)
-            conditions.append(condition)
-        return conditions
-
-    def holding(self, group: Group, negated: bool = False) -> Condition:
-        kb, relation = self.kb, self.kb.relations[group.relation]
-        facts = np.array(list(self.facts(group)))
-        value = kb.value(facts[0])
-        if not negated:
-            return Condition.shown_by(phrasing.pairing(kb, relation, value), kb.graph, facts)
-        text = phrasing.WORDS[kb.language].negated.format(phrasing.pairing(kb, relation, value))
-        return negation(text, kb.graph, facts, relation.facts)
-
-    def flagged(self, relation: Relation, wanted: bool) -> Condition:
-        """The records for which a yes-or-no relation is as wanted."""
-        graph = self.kb.graph
-        values = np.unique(graph.objects[relation.facts])
-        meant = [node for node in values if (graph.names[node].lower() in YES) == wanted]
-        facts = relation.facts[np.isin(graph.objects[relation.facts], meant)]
-        value = graph.names[meant[0]] if meant else "yes" if wanted else "no"
-        return Condition.shown_by(phrasing.pairing(self.kb, relation, value), graph, facts)
-
-    def compared(self, operator: Operator) -> Condition:
-        relation, sign, _ = self.relation_for(operator)
-        amounts, bounds = relation.amounts, self._bounds(operator, relation)
-        if relation.sort == "date" and operator.bounds:
-            amounts = np.floor(amounts)
-        words, dated = phrasing.WORDS[self.kb.language], relation.sort == "date"
-        unit = "" if dated or not relation.unit else f" {relation.unit}"
-        shown = [phrasing.number_text(int(bound) if dated else bound) + unit for bound in bounds]
-        name = phrasing.label(self.kb, relation)
-        if sign:
-            margin = sign * (amounts - bounds[0])
-            met = margin >= 0 if operator.inclusive else margin > 0
-            patterns = words.dated_comparisons if dated else words.comparisons
-            text = patterns[sign, operator.inclusive].format(name, shown[0])
-        else:
-            met = (min(bounds) <= amounts) & (amounts <= max(bounds))
-            text = words.between.format(name, *shown)
-            text = text if bounds[0] != bounds[1] else phrasing.pairing(self.kb, relation, shown[0])
-        if operator.negated:
-            met, text = ~met & ~np.isnan(amounts), words.negated.format(text)
-        return Condition.shown_by(text, self.kb.graph, relation.facts[met])
-
-    def _bounds(self, operator: Operator, relation: Relation) -> list[float]:
-        if operator.rival:
-            return [self._amount_of(operator.rival, relation)]
-        bounds = [bound.to(relation.unit) for bound in operator.bounds]
-        known = [bound for bound in bounds if bound is not None and not np.isnan(bound)]
-        # "Older than 30" cannot be read off a year of birth.
-        not_a_year = any(bound.unit or bound.value < 200 for bound in operator.bounds)
-        if len(known) < len(bounds) or (relation.sort == "date" and not_a_year):
-            raise Beyond
-        return known
-
-    def _amount_of(self, rival: Mention, relation: Relation) -> float:
-        earlier = [focus.node for focus in self.match.scene.focus if focus.age]
-        amounts = dict(zip(self.kb.graph.subjects[relation.facts], relation.amounts, strict=True))
-        nodes = [node for node in rival.nodes or earlier if node in amounts]
-        if len(nodes) > 1 and rival.nodes:
-            raise Ambiguous(nodes)
-        if not nodes or np.isnan(amounts[nodes[0]]):
-            raise Beyond
-        return float(amounts[nodes[0]])
-
-    def _alternatives(self, condition: Condition, other: Condition, joint: str) -> bool:
-        """ "Red or blue"; also "red and blue cars", where a car has one colour."""
-        if cues.OR.search(joint):
-            return True
-        if not len(condition.facts) or not len(other.facts) or not cues.LIST_JOINT.fullmatch(joint):
-            return False
-        relation = self.kb.relation(condition.facts[0])
-        single = relation.sort == "name" and not relation.many
-        return single and relation is self.kb.relation(other.facts[0])
+        return timed or bool(_TIMED.search(relation.label))
+    if operator.sense == "merit":
+        return is_rank
+    if operator.bounds:
+        return False
+    if relation.sort == "date":
+        return bool(_SINCE.search(quote))
+    return is_rank and bool(_HEIGHT.search(quote))

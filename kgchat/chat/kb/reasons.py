@@ -42,7 +42,7 @@ def reasons(scene: Scene, known: KnownEntities, node: int) -> list[Reason]:
         if terms := neighbours.words.shared(node, seed)[:3]:
             spelt = (_spelling(scene, node, neighbours.term_texts[term]) for term in terms)
             found.append(Reason(words.worded.format(", ".join(spelt))))
-        if known.together([seed])[0, node]:
+        if known.are_together(seed, node):
             found.append(Reason(words.together.format(kb.label(seed))))
         gaps = np.abs(neighbours.percentiles[seed] - neighbours.percentiles[node])
         near = [scale for scale, gap in zip(neighbours.scales, gaps, strict=True) if gap <= NEAR]

@@ -44,7 +44,10 @@ def holders(kb: KnowledgeBase, facts: Scored) -> Plan:
     first = next(iter(facts))
     relation, value = kb.relation(first), kb.value(first)
     subjects = kb.graph.subjects
-    items = [Item(kb.label(int(subjects[f])), r, int(subjects[f])) for f, r in list(facts.items())]
+    items = [
+        Item(kb.label(int(subjects[f])), r, int(subjects[f]))
+        for f, r in list(facts.items())[:MAX_ITEMS]
+    ]
     scope = phrasing.pairing(kb, relation, value)
     if verb := phrasing.predicate(kb, relation, plural=len(items) > 1):
         form, slots = "holders", {"subject": value, "relation": verb}
@@ -52,7 +55,7 @@ def holders(kb: KnowledgeBase, facts: Scored) -> Plan:
         form, slots = "role", {"subject": value, "relation": phrasing.role(kb, relation)}
     else:
         form, slots = "matches" if len(items) > 1 else "match", {"scope": scope}
-    return listing(kb, form, slots, items, facts, scope)
+    return listing(kb, form, slots, items, facts, scope, len(facts))
 
 
 def listing(

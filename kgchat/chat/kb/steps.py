@@ -49,7 +49,7 @@ class Stepper:
     def __init__(self, matcher: Matcher, diffuser: EntityDiffuser, threshold: float) -> None:
         self.matcher, self.diffuser, self._threshold = matcher, diffuser, threshold
         self._parse = lru_cache(maxsize=4096)(lambda kb, text: matcher.parse([(kb, text)])[0])
-        self._heard = lru_cache(maxsize=256)(self._hear)
+        self._heard = lru_cache(maxsize=4096)(self._hear)
         self._stepped = lru_cache(maxsize=64)(self._step)
         self._opening = lru_cache(maxsize=4)(Scene)
 

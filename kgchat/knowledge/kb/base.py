@@ -1,5 +1,6 @@
 """A knowledge base ready for chat: its graph, with the indexes and wordings that turns need."""
 
+from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -21,6 +22,7 @@ class KnowledgeBase:
         self.graph = graph
         self.relations = [relation_of(graph, number) for number in range(len(graph.relations))]
         self.names = NameIndex(graph, self.relations)
+        self._labels: dict[int, str] = {}
 
     @cached_property
     def language(self) -> Language:
@@ -57,15 +59,9 @@ class KnowledgeBase:
 
     def label(self, node: int) -> str:
         """A node's name, with what tells it from any other of that name: "Dune (2021)"."""
-        name, namesakes = self.graph.names[node], self.names.namesakes(node)
-        if len(namesakes) < 2:
-            return name
-        for relation in sorted(self.relations, key=lambda relation: relation.sort != "date"):
-            values = [self._first_value(other, relation) for other in namesakes]
-            own = values[namesakes.index(node)]
-            if own and values.count(own) == 1 and relation.sort in ("date", "name", "number"):
-                return f"{name} ({own})"
-        return name if self.graph.ids[node] == name else f"{name} ({self.graph.ids[node]})"
+        if node not in self._labels:
+            self._labels |= self._told_apart(self.names.namesakes(node) or [node])
+        return self._labels[node]
 
     def value(self, fact: int) -> str:
         """A fact's object in words, with its unit."""
@@ -74,6 +70,18 @@ class KnowledgeBase:
     def fact_text(self, fact: int) -> str:
         subject = self.label(int(self.graph.subjects[fact]))
         return f"{subject}: {self.relation(fact).label}: {self.value(fact)}"
+
+    def _told_apart(self, namesakes: list[int]) -> dict[int, str]:
+        names, ids = self.graph.names, self.graph.ids
+        notes: dict[int, str] = {}
+        telling = [r for r in self.relations if r.sort in ("date", "name", "number")]
+        for relation in sorted(telling, key=lambda r: r.sort != "date") if namesakes[1:] else ():
+            values = {node: self._first_value(node, relation) for node in namesakes}
+            counts = Counter(values.values())
+            notes = {node: v for node, v in values.items() if v and counts[v] == 1} | notes
+        if namesakes[1:]:
+            notes = {node: ids[node] for node in namesakes if ids[node] != names[node]} | notes
+        return {n: f"{names[n]} ({notes[n]})" if n in notes else names[n] for n in namesakes}
 
     def _first_value(self, node: int, relation: Relation) -> str:
         facts = self.graph.facts_of(node)

@@ -23,7 +23,8 @@ from kgchat.knowledge.words import FUNCTION_WORDS
 MAX_NAME_UNITS = 24
 MAX_PARTIAL_MATCHES = 12
 _UNIT = re.compile(
-    r"[\u3400-\u9fff]|\d+(?:\.\d+)?|(?:[^\W\d_\u3400-\u9fff][\u0300-\u036f]*)+[+#]*|&"
+    r"[\u3400-\u9fff]|(?:(?<![\w)])-)?\d+(?:\.\d+)?|\b[A-D]-(?!\w)|&"  # -5 is not 5, nor B- B
+    r"|(?:[^\W\d_\u3400-\u9fff][\u0300-\u036f]*)+[+#]*"
 )
 _NUMERALS = "two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _SAME_AS = {"&": "and", "ii": "2", "iii": "3", "iv": "4"}
@@ -130,7 +131,7 @@ class NameIndex:
 
     def _containing(self, keys: Sequence[str]) -> tuple[int, ...]:
         keys = [key for key in keys if key not in FUNCTION_WORDS]
-        if sum(len(key) if key.isascii() else 2 for key in keys if not key[0].isdigit()) < 3:
+        if sum(len(key) if key.isascii() else 2 for key in keys if not key[:1].isdigit()) < 3:
             return ()
         # Chinese characters count only in their order; words may skip a "Part" or a middle name.
         parts = [f" {key} " for key in keys] if keys[0].isascii() else [f" {' '.join(keys)} "]

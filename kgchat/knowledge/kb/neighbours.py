@@ -37,9 +37,9 @@ class Traits:
         held.data /= np.repeat(lengths, np.diff(held.indptr))
         self.by_record, self._by_trait = held, held.T.tocsr()
 
-    def like(self, records: Sequence[int]) -> np.ndarray:
+    def like(self, records: Sequence[int]) -> sparse.csr_array:
         """Cosines (records, nodes)."""
-        return (self.by_record[np.array(records, int)] @ self._by_trait).toarray()
+        return self.by_record[np.array(records, int)] @ self._by_trait
 
     def holding(self, traits: Sequence[int]) -> np.ndarray:
         """(nodes,)."""

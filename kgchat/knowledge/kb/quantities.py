@@ -57,6 +57,7 @@ UNITS = {
         },
     ),
     **_units("volume", {"ml|毫升": 0.001, "l|litre|litres|liter|liters|升": 1}),
+    **_units("speed", {"km/h|kph|kmh": 1, "mph": 1.6093, "knots": 1.852, "m/s": 3.6}),
     **_units("data", {"kb": 1, "mb": 1000, "gb": 1e6, "tb": 1e9}),
     **_units("share", {"%|percent|pct": 1}),
     **_units("dollars", {"$|usd|dollar|dollars|bucks|美元|美金": 1}),
@@ -66,7 +67,8 @@ UNITS = {
     **_units("yen", {"jpy|yen|日元": 1}),
 }
 SCALES = {"k": 1e3, "thousand": 1e3, "million": 1e6, "millions": 1e6, "bn": 1e9, "billion": 1e9}
-SCALES |= {"hundred": 100, "千": 1e3, "万": 1e4, "百万": 1e6, "千万": 1e7, "亿": 1e8, "万亿": 1e12}
+SCALES |= {"thousands": 1e3, "billions": 1e9, "mn": 1e6, "hundred": 100}
+SCALES |= {"千": 1e3, "万": 1e4, "百万": 1e6, "千万": 1e7, "亿": 1e8, "万亿": 1e12}
 
 
 def _any_of(names: Sequence[str]) -> str:
@@ -102,10 +104,17 @@ class Quantity(NamedTuple):
         if self.unit.startswith("pound") and theirs.dimension == "sterling":
             return self.value
         same = ours.dimension == theirs.dimension
-        return self.value * ours.size / theirs.size if same else None
+        if self.unit == "m" and theirs.dimension == "time":
+            return Quantity(self.value, "min").to(unit)
+        return exact(self.value * ours.size / theirs.size) if same else None
 
 
 _NEVER_IMPLIED = {name for name, unit in UNITS.items() if unit == UNITS["hours"]}
+
+
+def exact(value: float) -> float:
+    """Without the float error that would put 12 inches just under 12 inches."""
+    return float(f"{value:.12g}")
 
 
 def quantity(text: str) -> Quantity | None:
@@ -120,9 +129,9 @@ def quantity(text: str) -> Quantity | None:
         value = int(whole) + int(sixtieths) / 60
     else:
         value = float(re.sub(r",(?=\d{3}(?!\d))", "", digits).replace(",", "."))
-    if match["money"] and unit in ("m", "b"):
-        value *= 1e6 if unit == "m" else 1e9
-    value *= SCALES.get((match["scale"] or "").lower(), 1)
+    if (match["money"] and unit in ("m", "b")) or match["unit"] in ("M", "B"):
+        value, unit = value * (1e6 if unit == "m" else 1e9), ""
+    value = exact(value * SCALES.get((match["scale"] or "").lower(), 1))
     return Quantity(-value if match["sign"] else value, match["money"] or unit)
 
 

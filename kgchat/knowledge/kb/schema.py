@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from kgchat.knowledge.kb.graph import Graph
-from kgchat.knowledge.kb.quantities import SCALES, UNITS, Quantity, quantity, years
+from kgchat.knowledge.kb.quantities import SCALE, SCALES, UNITS, Quantity, exact, quantity, years
 from kgchat.knowledge.words import terms
 
 Sort = Literal["name", "alias", "number", "date", "yes_no", "text"]
@@ -26,6 +26,11 @@ _ALIAS = re.compile(
 )
 _DATED = re.compile(
     r"\b(year|yr|date|born|birth|died|since|vintage|debut|built|release)|ed\b|年|日期|时间"
+)
+_SHORT_SCALES = {"m": 1e6, "b": 1e9, "000s": 1e3, "000": 1e3}
+_SCALE_IN_UNIT = re.compile(
+    rf"(?<![a-z]){SCALE}|'?000s?"
+    r"|(?:(?<=[$€£])|(?<=[$€£] )|(?<=usd |eur ))[mb]$|^[mb](?= ?(?:[$€£]|usd|eur))"
 )
 _BRACKETED = re.compile(r"\s*[(\[（](.+)[)\]）]\s*$")
 
@@ -66,6 +71,8 @@ class Relation:
         written = Counter(q.unit for q in map(quantity, _sample(self.graph, self.number)) if q)
         named = (word for word in self.label.split() if len(word) > 3 and word in UNITS)
         in_label = next((word for word in named if word.endswith("s")), "")  # "weekly hours"
+        if written["m"] and (written["h"] or written["min"]):
+            return "min"
         return written.most_common(1)[0][0] or self._stated.unit or in_label
 
     @cached_property
@@ -87,14 +94,15 @@ class Relation:
     def _stated(self) -> Quantity:
         """One of the column's bare numbers: "(USD millions)" makes it a million dollars."""
         text = self.stated_unit.lower()
-        scale = next((s for s in sorted(SCALES, key=len)[::-1] if _starts(text, s)), "")
-        unit = text.replace(scale, "").strip() if scale else text
-        return Quantity(SCALES.get(scale, 1), unit)
+        if text in UNITS or not (scale := _SCALE_IN_UNIT.search(text)):
+            return Quantity(1, text)
+        unit = re.sub(r"\b(?:in|of)\b", "", text[: scale.start()] + text[scale.end() :]).strip()
+        return Quantity(_SHORT_SCALES.get(scale[0].lstrip("'")) or SCALES[scale[0]], unit)
 
     def _amount(self, text: str) -> float | None:
         if not (found := quantity(text)):
             return None
-        return found.to(self.unit) if found.unit else found.value * self._stated.value
+        return found.to(self.unit) if found.unit else exact(found.value * self._stated.value)
 
 
 def relation_of(graph: Graph, number: int) -> Relation:
@@ -103,11 +111,6 @@ def relation_of(graph: Graph, number: int) -> Relation:
     if unit and sort != "number":
         label, unit = f"{label} ({unit})", ""
     return Relation(graph, number, label, unit, sort, int(graph.facts_with(number)[0]))
-
-
-def _starts(unit: str, scale: str) -> bool:
-    """Whether a unit's text holds this scale: "USD million" and "万元", but not "kg" or "千克"."""
-    return unit not in UNITS and (scale in unit.split() or (not scale.isascii() and scale in unit))
 
 
 def _sample(graph: Graph, relation: int) -> list[str]:
@@ -153,6 +156,8 @@ def _sort(label: str, values: list[str]) -> Sort:
     amounts = [amount for amount in map(quantity, values) if amount]
     # "221 Baker Street" is a number and some words, but the words differ from row to row.
     kinds = Counter(UNITS[q.unit].dimension if q.unit in UNITS else q.unit for q in amounts)
+    if kinds["time"]:  # "45m" is then no length
+        kinds["time"] += kinds.pop("length", 0)
     if kinds and kinds.most_common(1)[0][1] >= enough:
         return "number"
     size = sum(1 if term.isascii() else 0.5 for value in values for term in terms(value))

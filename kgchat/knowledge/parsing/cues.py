@@ -45,7 +45,11 @@ IDLE_NEGATION = cue(
     r"(.)[不没]\1|不(?:错|知道|记得|清楚|确定|过|少|同|然|好意思)|没(?:错|.过|印象|事)|差不多|记不|想不起"
     r"|[不没](?=[?？!！。]|$)",
 )
-LOOSE_COMPARISON = cue(r"(?<!other )(?<!rather )than", "比(?![较如例赛])")
+LOOSE_COMPARISON = cue(
+    r"(?<!other )(?<!rather )than|half an?|(?:four|fif|six|seven|eigh|nin|ten)th[ -]\w+st"
+    r"|(?:two|three|four|five|six|ten|\w+ty|hundred) (?:hours?|minutes|days|years|dollars|kilos?)",
+    "比(?![较如例赛])|第[四五六七八九十]|半个?小时",
+)
 # All that an elliptical message holds beside its names: "and Alien?", "那小提琴呢".
 ELLIPSIS = cue(
     r"and|(?:what|how) about|same (?:for|with|question)|i meant?|now|then|instead|for|ones?",

@@ -22,7 +22,7 @@ MAX_CHARS = 400  # of a longer message, its start and its end are read
 LIKELY = 0.5
 POSSIBLE = 0.02
 SURELY_A_NAME = 0.75  # what a word needs to count as a name that the KB lacks
-_LOOKS_SUPERLATIVE = re.compile(r"(?:top|first|last|max|min|maximum|minimum|\w+est) \w|最..")
+_LOOKS_LIKE_OPERATOR = re.compile(r"(?:top|first|last|max|min|maximum|minimum|\w+est) \w|最..|.*\d")
 _IS_NUMBER = re.compile(NUMBER, re.IGNORECASE)
 
 
@@ -76,28 +76,28 @@ def link(spelt: Spelt, tags: np.ndarray) -> Parse:
             operators.append(Operator(mention.start, mention.end, 0, bounds=(bound, bound)))
             mentions.remove(mention)
     parts = Parse(text, tuple(mentions), tuple(operators)).parts
-    rest = text
+    rest = _without_columns(spelt)
     for part in parts:
         rest = rest[: part.start] + "_" * (part.end - part.start) + rest[part.end :]
     parts, loose_negation = _negated(rest, parts)
     is_kind = (tags[:, KIND] > LIKELY) & (named < LIKELY)
     is_kind &= np.array([rest[word.start] != "_" for word in spelt.words], dtype=bool)
-    counted = any(operator.places != (0, 1) for operator in operators)
+    numbered = re.search(r"\d", rest) and all(operator.places == (0, 1) for operator in operators)
     return Parse(
         text,
         tuple(part for part in parts if isinstance(part, Mention)),
         tuple(part for part in parts if isinstance(part, Operator)),
         tuple(spelt.quote(*run) for run in _runs(is_kind)),
         loose_negation,
-        bool(cues.LOOSE_COMPARISON.search(rest) or (re.search(r"\d", rest) and not counted)),
+        bool(cues.LOOSE_COMPARISON.search(rest) or numbered) or len(text) > MAX_CHARS,
     )
 
 
 def _without_columns(spelt: Spelt) -> str:
-    """ "Top speed" and "first ascent" are no superlatives where they are the names of columns."""
+    """ "Top speed" and "fat per 100 g" hold no operator where they are the names of columns."""
     text = spelt.text
     for relation in spelt.kb.relations:
-        if _LOOKS_SUPERLATIVE.match(relation.label):
+        if _LOOKS_LIKE_OPERATOR.match(relation.label):
             text = re.sub(re.escape(relation.label), "x" * len(relation.label), text, flags=re.I)
     return text
 

@@ -14,7 +14,8 @@ _MULTIPLIERS = SCALES | {"十": 10, "百": 100}
 
 _WORD = "|".join(sorted(filter(str.isascii, _DIGIT_WORDS), key=len, reverse=True))
 _ENGLISH = (
-    rf"\b(?:{_WORD}|an?(?= (?:{SCALE}|{UNIT})))(?:[ -](?:{_WORD}|hundred|thousand|million))*\b"
+    rf"\b(?:{_WORD}|an?(?= (?:{SCALE}|{UNIT})))"
+    rf"(?:[ -](?:(?:(?<=dred |sand )and )?(?:{_WORD})|hundred|thousand|million))*\b"
 )
 _CHINESE = "[一二三四五六七八九十两百千][零一二三四五六七八九十两百千万亿]*(?<!千(?=[克米]))"
 _IN_WORDS = re.compile(rf"{_ENGLISH}|{_CHINESE}", re.IGNORECASE)
@@ -33,12 +34,14 @@ def read_number(text: str) -> Quantity:
     if not any(map(str.isdecimal, whole)):
         whole = _IN_WORDS.sub(lambda match: str(_spelt(match[0])), whole, count=1)
     value, unit = quantity(whole) or Quantity(float("nan"))
-    return Quantity(value + 0.5 * ("half" in text or "半" in text), unit)
+    scale = re.search(rf"(?:half|半) ?({SCALE})", text)
+    half = 0.5 * SCALES[scale[1]] if scale else 0.5 * ("half" in text or "半" in text)
+    return Quantity(value + half, unit)
 
 
 def _spelt(text: str) -> int:
     total = section = digit = 0.0
-    for word in re.findall("[a-z]+|[^ -]", text.lower()):
+    for word in re.findall("[a-z]+|[^ -]", text.lower().replace(" and ", " ")):
         multiplier = _MULTIPLIERS.get(word)
         if multiplier is None:
             digit += _DIGIT_WORDS.get(word, 1)

@@ -47,7 +47,10 @@ _BETWEEN = _whole(
     rf"(?P<lead>between |from |在|介于)?(?P<low>{NUMBER}) ?(?:(?P<and>and|和)|to|[-–~到至]) ?"
     rf"(?P<high>{NUMBER})(?P<tail>之间)?"
 )
-_DECADE = _whole(r"['’]?(?P<year>(?:1\d|20)?\d0)(?:['’]?s|年代)")
+_DECADE = _whole(
+    r"(?:(?:(?P<before>before|prior to)|(?P<after>after)|(?P<since>since)) (?:the )?)?"
+    r"['’]?(?P<year>(?:1\d|20)?\d0)(?:['’]?s|年代)(?:[以之]?(?:(?P<qian>前)|(?P<hou>后))(?!期))?"
+)
 _BOUNDED = [
     (sign, inclusive, _whole(pattern))
     for (sign, inclusive), (before, after) in BOUNDS.items()
@@ -107,15 +110,23 @@ def _ranges(text: str) -> Iterator[Operator]:
     for match in _BETWEEN.finditer(text):
         low, high = read_number(match["low"]), read_number(match["high"])
         if not match["and"] or match["lead"] or match["tail"]:
-            if low.value * 1000 < high.value:  # "1 to 3 million"
-                low = read_number(match["low"] + re.sub("^[^a-z万亿]*", "", match["high"]))
+            scaled = read_number(match["low"] + re.sub("^[^a-zA-Z万亿]*", "", match["high"]))
+            low = scaled if scaled.value <= high.value else low  # "1 to 3 million"
             bounds = (Quantity(low.value, low.unit or high.unit), high)
             yield Operator(*match.span(), 0, bounds=bounds, inclusive=True)
     for match in _DECADE.finditer(text):
-        year = int(match["year"])
-        year += 0 if year > 100 else 1900 if year > 20 else 2000
-        last = year + (99 if year % 100 == 0 and year < 2000 else 9)
-        yield Operator(*match.span(), 0, bounds=(Quantity(year), Quantity(last)), inclusive=True)
+        first = int(match["year"])
+        first += 0 if first > 100 else 1900 if first > 20 else 2000
+        last = first + (99 if first % 100 == 0 and first < 2000 else 9)
+        if match["before"] or match["qian"]:
+            yield Operator(*match.span(), -1, bounds=(Quantity(first),))
+        elif match["after"] or match["hou"]:
+            yield Operator(*match.span(), 1, bounds=(Quantity(last),))
+        elif match["since"]:
+            yield Operator(*match.span(), 1, bounds=(Quantity(first),), inclusive=True)
+        else:
+            bounds = (Quantity(first), Quantity(last))
+            yield Operator(*match.span(), 0, bounds=bounds, inclusive=True)
 
 
 def _ranking(text: str) -> Iterator[Operator]:

@@ -107,10 +107,17 @@ class KnownEntities:
         self.popularity, self.suggested = (self._nodes @ np.log1p(table.counts) / 7).T
         self.latest_year = np.nanmax(np.append(kb.years[known], 0))
 
-    def together(self, nodes: Sequence[int]) -> np.ndarray:
+    def together(self, nodes: Sequence[int]) -> sparse.csr_array:
         """(nodes, all nodes)."""
         weights = np.zeros((len(nodes), len(self._table.keys)), np.float32)
         for row, number in zip(weights, self._numbers[list(nodes)], strict=True):
             if number >= 0:
                 row[self._table.neighbours[number]] = self._table.weights[number]
-        return (self._nodes @ weights.T).T
+        return sparse.csr_array(weights) @ self._nodes.T
+
+    def are_together(self, node: int, other: int) -> bool:
+        number, others = self._numbers[node], self._table.neighbours
+        return (
+            number >= 0
+            and self._table.weights[number, others[number] == self._numbers[other]].any()
+        )

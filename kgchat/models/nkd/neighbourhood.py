@@ -43,10 +43,8 @@ def neighbourhood_of(
     seeds = seeds_of(scene)
     refused = [node for node in scene.disliked if kb.is_record(node)][:MAX_SEEDS]
     starts = [focus.node for focus in seeds] + refused
-    likeness = np.stack(
-        [traits.like(starts) for traits in (neighbours.values, neighbours.kinds, neighbours.words)]
-        + [known.together(starts)]
-    )  # (4, seeds, nodes)
+    traits = (neighbours.values, neighbours.kinds, neighbours.words)
+    alike = [*(held.like(starts) for held in traits), known.together(starts)]  # (seeds, nodes)
     ages = np.array([focus.age for focus in seeds], dtype=np.float32)
     own = np.array([focus.own for focus in seeds], dtype=bool)
     groups = [ages == ages.min(initial=99), ~own * DECAY**ages, own * DECAY**ages, ages >= 0]
@@ -55,7 +53,7 @@ def neighbourhood_of(
     weights /= np.maximum(weights.sum(1, keepdims=True), 1e-6)
 
     wishes = _wishes(scene)
-    near = (weights[[0, 3]].mean(0) @ likeness).T @ np.array([1.0, 0.3, 1.0, 1.5])
+    near = np.array([1.0, 0.3, 1.0, 1.5]) @ [weights[[0, 3]].mean(0) @ rows for rows in alike]
     rough = near + 0.3 * wishes[:3].sum(0) + 0.2 * wishes[3] + 0.6 * known.popularity
     eligible = np.zeros(len(rough), dtype=bool)
     eligible[neighbours.records if allowed is None else allowed] = True
@@ -68,7 +66,9 @@ def neighbourhood_of(
     compared = np.maximum((~np.isnan(gaps)).sum(-1), 1)
     numbers = np.nansum(1 - gaps, -1) / compared
     years = np.nan_to_num(np.exp(-np.abs(kb.years[starts][:, None] - kb.years[nodes]) / 10))
-    likeness = np.concatenate([likeness[..., nodes], [numbers, years]])  # (LIKENESSES, seeds, E)
+    likeness = np.stack(
+        [*(rows[:, nodes].toarray() for rows in alike), numbers, years]
+    )  # (LIKENESSES, seeds, E)
     columns = [
         *np.concatenate(weights @ likeness),
         *likeness[[0, 3], : len(seeds)].max(1, initial=0),
