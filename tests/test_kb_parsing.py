@@ -10,6 +10,7 @@ from kgchat.knowledge.kb.files import graph_of
 from kgchat.knowledge.kb.names import word_keys
 from kgchat.knowledge.kb.quantities import Quantity, quantity, years
 from kgchat.knowledge.kb.query import ranked
+from kgchat.knowledge.parsing.direction import is_inverse
 from kgchat.knowledge.parsing.linking import TAGS, Spelt, link
 from kgchat.knowledge.parsing.operators import find_operators
 
@@ -148,6 +149,29 @@ def test_a_name_is_found_however_it_is_spelt(text, name):
 )
 def test_a_slip_is_forgiven_but_another_number_or_letter_is_not(text, names):
     assert [KB.graph.names[node] for node in KB.names.nearest(word_keys(text))] == names
+
+
+@pytest.mark.parametrize(
+    ("label", "question", "inverse"),
+    [
+        ("manager", "Who is @'s manager?", False),
+        ("manager", "who is the boss of @", False),
+        ("manager", "Who manages @?", False),
+        ("manager", "Who does @ report to?", False),
+        ("manager", "Who does @ manage?", True),
+        ("manager", "Who is managed by @?", True),
+        ("manager", "Whose manager is @?", True),
+        ("reports to", "Who reports to @?", True),
+        ("depends on", "What does @ depend on?", False),
+        ("owned by", "What does @ own?", True),
+        ("owned by", "Who owns @?", False),
+        ("sequel", "What came after @?", None),
+        ("上级", "@的上级是谁", False),
+        ("上级", "@是谁的上级", True),
+    ],
+)
+def test_grammar_gives_the_direction_of_a_link(label, question, inverse):
+    assert is_inverse(label, *question.split("@")) is inverse
 
 
 PIECES = [

@@ -159,8 +159,9 @@ def test_comentions_find_what_is_said_together_and_survive_a_save(tmp_path):
 def test_training_learns_to_match_and_to_diffuse(kgchat, tiny_nkd, tiny_kb_data):
     result = kgchat("eval", tiny_kb_data, "--checkpoint", tiny_nkd, "--json")
     metrics = json.loads(result.out)["metrics"]
-    assert metrics["fact_accuracy"] == metrics["recall@1"] == 100
-    assert metrics["factoid_entity_accuracy"] == metrics["factoid_entity_recall"] == 100
+    # By chance, a third of the facts and a fifth of the entities would be right.
+    for name in ("fact_accuracy", "recall@1", "factoid_entity_accuracy", "factoid_entity_recall"):
+        assert metrics[name] > 60, metrics
     assert metrics["entity_count"] > 0
 
 

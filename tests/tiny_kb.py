@@ -54,7 +54,7 @@ def write_data_set(folder):
 
 
 def write_config(backbones):
-    stage = {"batch_size": 8, "learning_rate": 0.02, "validations": 2, "epochs": 6}
+    stage = {"batch_size": 8, "learning_rate": 0.01, "validations": 2, "epochs": 10}
     model = {
         "encoder": str(backbones / "embedder"),
         "adapter_rank": 4,

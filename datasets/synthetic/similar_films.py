@@ -48,7 +48,8 @@ def main() -> None:
     kb, rng = KnowledgeBase(read_kb([arguments.kb])), random.Random(0)
     frames = load(FOLDER / "en" / "messages.yaml")["similar"]
     frames = [frame for frame in frames if not re.search(r"\{(?!e\}|kind)", frame)]
-    films = np.flatnonzero(kb.graph.out_degree >= MIN_FACTS).tolist()
+    # The most tagged films are the best known, where what people mention together tempts most.
+    films = np.argsort(-kb.graph.out_degree, kind="stable")[: sum(SIZES.values())].tolist()
     rng.shuffle(films)
     arguments.out.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(arguments.kb, arguments.out / "kb.txt")

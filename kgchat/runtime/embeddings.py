@@ -10,6 +10,7 @@ from kgchat.runtime.graphs import Graph, padded
 
 BATCH_SIZE = 32
 MAX_TOKENS = 128
+MAX_PADDING = 60  # tokens in a batch: about what one more call costs
 
 
 class Embeddings:
@@ -24,12 +25,17 @@ class Embeddings:
         """Unit vectors (texts, D)."""
         if len(self._known) > self._capacity:
             self._known.clear()
-        new = sorted(set(texts).difference(self._known))
+        new = sorted({text for text in texts if text not in self._known})
         tokens = {text: np.array(self._tokenizer.encode(text).ids, dtype=np.int64) for text in new}
         new.sort(key=lambda text: len(tokens[text]))
-        starts = range(0, len(new), BATCH_SIZE)
-        for start in with_bar(starts, "Embedding", shown=len(starts) > 10):
-            batch = new[start : start + BATCH_SIZE]
+        batches: list[list[str]] = []
+        for text in new:
+            last = batches[-1] if batches else []
+            padding = sum(len(tokens[text]) - len(tokens[other]) for other in last)
+            if not last or len(last) == BATCH_SIZE or padding > MAX_PADDING:
+                batches.append([])
+            batches[-1].append(text)
+        for batch in with_bar(batches, "Embedding", shown=len(batches) > 10):
             ids = padded([tokens[text] for text in batch], -1)
             (vectors,) = self._graph(ids.clip(min=0), ids >= 0)
             self._known.update(zip(batch, vectors, strict=True))

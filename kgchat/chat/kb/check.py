@@ -27,7 +27,8 @@ _BY_FORM = {
     "options": "under",
     "partial": "only some part more 只部分多还列出",
     "suggest": "or 或者 try like enjoy suggest recommend how about look take worth other "
-    "otherwise good pick picks next else if go start 许可推荐试看不妨另外还也你喜欢会能错怎么样考虑首先下备",
+    "otherwise good pick picks next else if go start "
+    "许可推荐试看不妨另外还也你喜欢会能错怎么样考虑首先下备",
     "which": "or which do mean did more than several tell 你指哪说问请几不止想要还",
     "greet": "hello hi hey what know ask about like help welcome away "
     "你好您想了解什么问吧嗨请尽管点",

@@ -43,6 +43,8 @@ def compute(reading: Reading, conditions: list[Condition], counting: bool) -> Pl
     shown = listed or members[:MAX_ITEMS]
     proof = [f for c in conditions for f in c.facts[np.isin(kb.graph.subjects[c.facts], shown)]]
     facts = plan.facts | {int(fact): score for fact in proof if fact not in plan.facts}
+    if conditions and not plan.computed:
+        plan = replace(plan, computed=stating.counted(kb, scope, len(members), score).computed)
     if ranking and len(listed) > 1:  # "of those" then means the few that were listed
         conditions = [named(kb, listed)]
     return replace(plan, facts=facts, conditions=tuple(conditions))

@@ -43,6 +43,8 @@ def stated(reading: Reading, excused: Sequence[Mention], wishing: bool = False) 
         raise Beyond  # a "not" beside a yes-or-no column might belong to it
     referred = [group for group in reading.matched if not group.probe and group.inverse]
     refers = any(map(reading.cued, (cues.PERSON, cues.THING, cues.THEY)))
+    if reading.cued(cues.PERSON) and not referred and not wishing:
+        raise Beyond
     each = [_condition(reading, part, wishing) for part in parts]
     return [
         *(holding(reading, group) for group in referred[:1] if refers),

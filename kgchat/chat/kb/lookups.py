@@ -13,6 +13,7 @@ from kgchat.knowledge.kb.quantities import quantity
 from kgchat.knowledge.kb.query import ranked
 from kgchat.knowledge.parsing import cues
 from kgchat.knowledge.parsing.parse import Mention, Operator, Part
+from kgchat.knowledge.words import terms
 from kgchat.models.nkd.candidates import NO_NODE, share_said
 from kgchat.models.nkd.statement import Statement
 from kgchat.runtime.matching import Group
@@ -28,7 +29,11 @@ def look_up(reading: Reading) -> Plan:
     best, parse = reading.matched[0], reading.parse
     relations = [best.relation]
     if reading.cued(_JOINED):
-        relations += [g.relation for g in reading.matched if g[:2] == best[:2] and not g.inverse]
+        asked = set(terms(parse.rest))
+        for group in (g for g in reading.groups if g[:2] == best[:2] and not g.inverse):
+            label = terms(reading.kb.relations[group.relation].label)
+            if group in reading.matched or (label and asked.issuperset(label)):
+                relations.append(group.relation)
     anchors = [(best.probe, best.anchor)]
     if best.probe:
         others = (g for g in reading.match.groups if g[2:4] == best[2:4] and g.probe != best.probe)
@@ -47,7 +52,9 @@ def look_up(reading: Reading) -> Plan:
         facts = reading.facts(best)
         return Plan("answered", facts=facts, passages=tuple(facts))
     # A bare "James Cameron." is safe only where the user can see whose fact it is.
-    plainly_named = len(parse.parts) == 1 and best.probe and reading.mention(best).exact
+    plainly_named = (
+        len(parse.parts) == 1 and best.probe and reading.mention(best).exact and parse.typed
+    )
     naming: stating.Naming = "plain" if len(groups) == 1 and plainly_named else "needed"
     return reduce(add, (stated(reading, group, naming) for group in groups[: 2 * MAX_STATEMENTS]))
 
@@ -143,7 +150,7 @@ def verify(reading: Reading) -> Plan:
 def _subject(reading: Reading) -> Group:
     """The record that a yes-or-no question is about, with its likeliest relation."""
     rivals = {node for o in reading.parse.operators if o.rival for node in o.rival.nodes}
-    groups = [g for g in reading.match.groups if g.anchor != NO_NODE and not g.inverse]
+    groups = [g for g in reading.groups if g.anchor != NO_NODE and not g.inverse]
     groups = [group for group in groups if group.anchor not in rivals]
     if matched := [group for group in reading.matched if group in groups]:
         return matched[0]
@@ -172,6 +179,11 @@ def _check(
         relation = role.relation
     else:
         raise Beyond
+    if kb.relations[relation].links_its_subjects and reading.direction(subject) is None:
+        backwards = kb.graph.subjects[stating.facts_of(kb, subject.anchor, relation, inverse=True)]
+        linked = [*backwards, *kb.graph.objects[stating.facts_of(kb, subject.anchor, relation)]]
+        if np.isin(linked, claim.nodes).any():
+            return relation, None  # the two are linked, but which way was asked is unsure
     held = kb.graph.objects[stating.facts_of(kb, subject.anchor, relation)]
     if np.isin(held, claim.nodes).any():
         return relation, True
@@ -183,6 +195,7 @@ def _check(
         return relation, None if value is None or np.isnan(amounts).any() else value in amounts
     # An unknown name may be another word for the value, and another record no value at all.
     is_value = bool(claim.nodes) and not claim.is_record and kb.relations[relation].many
+    is_value = is_value or (claim.is_record and kb.relations[relation].links_its_subjects)
     return relation, False if is_value_of(relation) or is_value else None
 
 

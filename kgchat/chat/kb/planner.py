@@ -101,6 +101,8 @@ def _conditions(act: Act, reading: Reading, earlier: Plan, embed: Embed) -> list
     ranks = any(operator.ranks for operator in parse.operators)
     if not found and not ranks and (unscoped or act not in ("find", "count")):
         raise Beyond
+    if not (own or ranks or reading.targets or act == "count") and reading.cued(cues.PICKING):
+        raise Beyond  # it picks among them by something that was not understood
     alone = not found and not ranks and not reading.targets
     return of_kind(kb, parse.kinds, embed, alone) + found
 

@@ -15,6 +15,7 @@ from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.knowledge.kb.quantities import UNITS
 from kgchat.knowledge.kb.schema import Relation
 from kgchat.knowledge.parsing import cues
+from kgchat.knowledge.parsing.direction import is_inverse
 from kgchat.knowledge.parsing.parse import Mention, Operator, Parse, Part
 from kgchat.knowledge.words import terms
 from kgchat.models.nkd.candidates import NO_NODE
@@ -49,8 +50,37 @@ class Reading:
         if the message names one of its own."""
         refers = not self.parse.mentions or self.cued(cues.PERSON) or self.cued(cues.THING)
         refers = refers or (self.cued(cues.PLURAL) and not self.parse.unknown)
-        groups = (group for group in self.match.groups if group.score > self.threshold)
-        return [group for group in groups if group.anchor != NO_NODE and (group.probe or refers)]
+        groups = (group for group in self.groups if group.score > self.threshold)
+        groups = (g for g in groups if g.anchor != NO_NODE and (g.probe or refers))
+        return [group for group in groups if group.probe or self._fits_pronoun(group.anchor)]
+
+    def _fits_pronoun(self, node: int) -> bool:
+        """ "He" is never a genre."""
+        is_name = self.kb.is_record(node) or cues.PERSONAL_NAME.fullmatch(self.kb.graph.names[node])
+        return bool(is_name) or not self.cued(cues.PERSON)
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """The matcher's, but with each link between records turned the way that grammar says."""
+        best: dict[tuple[int, ...], Group] = {}
+        for group in self.match.groups:
+            if (inverse := self.direction(group)) is not None:
+                group = group._replace(inverse=inverse)
+            if inverse is None or len(facts_of(self.kb, group.anchor, group.relation, inverse)):
+                best.setdefault(group[:4], group)
+        return list(best.values())
+
+    def direction(self, group: Group) -> bool | None:
+        relation = self.kb.relations[group.relation]
+        if group.anchor == NO_NODE or not relation.links_its_subjects:
+            return None
+        return is_inverse(relation.label, *self.parse.around(group.probe))
+
+    @cached_property
+    def is_terse(self) -> bool:
+        """Whether it has no word that could name a relation: "Kubrick's shortest film"."""
+        kinds = {term for kind in self.parse.kinds for term in terms(kind)}
+        return kinds.issuperset(terms(cues.ASKING.sub(" ", self.parse.rest)))
 
     @cached_property
     def targets(self) -> list[Group]:
@@ -87,8 +117,19 @@ class Reading:
 
     def best_for(self, part: Part, inverse: bool) -> Group | None:
         probe = 1 + self.parse.parts.index(part)
-        groups = (g for g in self.match.groups if g.probe == probe and g.inverse == inverse)
-        return next((group for group in groups if group.score > self.threshold), None)
+        groups = (g for g in self.groups if g.probe == probe and g.inverse == inverse)
+        needed = self.threshold
+        # A value's own facts say what it can be. The score only has to rule out another role.
+        if isinstance(part, Mention) and not part.is_record and len(self.parse.parts) > 1:
+            needed = 0 if self.is_terse else self.threshold / 3
+        if isinstance(part, Operator) and part.sense in ("age", "date"):
+            groups = (
+                g
+                for g in groups
+                if g.score > needed or self.kb.relations[g.relation].sort == "date"
+            )
+            needed /= 4
+        return next((group for group in groups if group.score > needed), None)
 
     def relation_for(self, operator: Operator) -> tuple[Relation, int, float]:
         """What it compares, its sign for that relation, and r^f."""

@@ -89,17 +89,23 @@ class Stepper:
         if message.role == "user":
             parse = self._in_full(scene, parse, earlier.subject if earlier else None)
         (match,) = self.matcher.match([scene.after(parse, message.role == "assistant")])
-        return self.finish(match, earlier)
+        step = self.finish(match, earlier)
+        if step.plan.status == "unknown" and message.role == "user":
+            named = self._rewritten(scene, parse, follow_ups.with_person_named(scene, parse))
+            if named is not parse:
+                again = self.finish(self.matcher.match([scene.after(named, False)])[0], earlier)
+                return again if again.plan.status == "answered" else step
+        return step
 
     def _in_full(self, scene: Scene, parse: Parse, earlier: Step | None) -> Parse:
-        kb, typed = scene.kb, parse.text
-        parse = self._parse(kb, follow_ups.with_references_named(scene, parse))
+        parse = self._rewritten(scene, parse, follow_ups.with_references_named(scene, parse))
         settled = scene.after(parse, own=False).last
-        if earlier and earlier.plan.act != "comment" and follow_ups.is_elliptical(settled):
-            adding = earlier.plan.act in _TAKING_CONDITIONS
-            if whole := follow_ups.completed(kb, settled, earlier.match.scene.last, adding):
-                parse = self._parse(kb, whole)
-        if parse.text == typed:
+        if not earlier or earlier.plan.act == "comment" or not follow_ups.is_elliptical(settled):
             return parse
-        # The user did not type these names, so the reply must show which were understood.
-        return replace(parse, mentions=tuple(replace(m, exact=False) for m in parse.mentions))
+        adding = earlier.plan.act in _TAKING_CONDITIONS
+        whole = follow_ups.completed(scene.kb, settled, earlier.match.scene.last, adding)
+        return self._rewritten(scene, parse, whole or parse.text)
+
+    def _rewritten(self, scene: Scene, parse: Parse, text: str) -> Parse:
+        """The user did not type it so, and the reply must show which names were understood."""
+        return parse if text == parse.text else replace(self._parse(scene.kb, text), typed=False)

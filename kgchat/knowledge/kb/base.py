@@ -1,5 +1,6 @@
 """A knowledge base ready for chat: its graph, with the indexes and wordings that turns need."""
 
+import re
 from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -15,6 +16,14 @@ if TYPE_CHECKING:
     from kgchat.knowledge.kb.neighbours import Neighbours
 
 Language = Literal["en", "zh"]
+
+
+def _tells_less(relation: Relation) -> tuple[bool, bool]:
+    """People tell works apart by their year, and anything else by a name."""
+    is_year = relation.sort == "date" and re.match(
+        "year|release|publi|上映|出版|年份", relation.label
+    )
+    return not is_year, relation.sort != "name"
 
 
 class KnowledgeBase:
@@ -75,7 +84,7 @@ class KnowledgeBase:
         names, ids = self.graph.names, self.graph.ids
         notes: dict[int, str] = {}
         telling = [r for r in self.relations if r.sort in ("date", "name", "number")]
-        for relation in sorted(telling, key=lambda r: r.sort != "date") if namesakes[1:] else ():
+        for relation in sorted(telling, key=_tells_less) if namesakes[1:] else ():
             values = {node: self._first_value(node, relation) for node in namesakes}
             counts = Counter(values.values())
             notes = {node: v for node, v in values.items() if v and counts[v] == 1} | notes

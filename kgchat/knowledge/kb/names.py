@@ -27,7 +27,7 @@ _UNIT = re.compile(
     r"|(?:[^\W\d_\u3400-\u9fff][\u0300-\u036f]*)+[+#]*"
 )
 _NUMERALS = "two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_SAME_AS = {"&": "and", "ii": "2", "iii": "3", "iv": "4"}
+_SAME_AS = {"&": "and", "mt": "mount", "ii": "2", "iii": "3", "iv": "4"}
 _SAME_AS |= {word: str(number) for number, word in enumerate(_NUMERALS, 2)}
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "\u0131": "i"})
 _ARTICLE = re.compile(r"^(?:the|an?) |, (?:the|an?)$", re.IGNORECASE)
@@ -121,7 +121,7 @@ class NameIndex:
     def _inflected(self, key: str) -> list[int]:
         if len(key) > 30 or key.removesuffix("s")[-1:].isdigit():  # the 1980s are not 1980
             return []
-        forms = [key + "s", key + "es"] if len(key) > 2 else []
+        forms = [key + "s", key + "es"] if len(key) > 2 and key not in FUNCTION_WORDS else []
         if key.endswith("s") and len(key) > 3:
             forms += [key[:-1], key[:-3] + "y"] + [key[:-2]] * key.endswith("es")
         for form in (*forms, *_SYNONYM_KEYS.get(key, ())):

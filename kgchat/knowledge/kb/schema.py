@@ -88,7 +88,8 @@ class Relation:
         return float(np.nanmin(self.amounts)), float(np.nanmax(self.amounts))
 
     def shown(self, value: str) -> str:
-        return f"{value} {self.stated_unit}" if self.stated_unit and value[-1].isdigit() else value
+        unit = self.stated_unit if value[-1].isdigit() and value[0] not in "$€£¥" else ""
+        return unit + value if unit in ("", *"$€£¥") else f"{value} {unit}"
 
     @cached_property
     def _stated(self) -> Quantity:

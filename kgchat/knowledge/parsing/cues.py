@@ -10,6 +10,7 @@ def cue(english: str, chinese: str = "(?!)") -> re.Pattern[str]:
 
 PRONOUN_NAMES = frozenset(["it", "her", "him", "us", "them", "me", "you", "he", "she", "that"])
 PERSON = cue("he|she|him|her|his", "(?<!其)[他她]")
+PERSONAL_NAME = re.compile(r"[A-ZÀ-Ý]\S*(?: \S+){1,3}|[\u4e00-\u9fff·]{2,12}")
 THING = cue("it|its|th(?:is|at)(?: one)?", "(?<!其)它|[这那该此][部个款本首家种片]")
 PLURAL = cue("they|them|their|both|each|those|these", "[他她它]们|[这那]些|[这那][两几]")
 THEY = cue("they|their|(?:by|from|with) them", "[他她]们|[这那]家")
@@ -28,6 +29,13 @@ SIMILAR = cue(
 )
 OR = cue("or|nor", "或|还是")
 HOW_MANY = cue("how many|number of", "多少[个部款本位人]|几[个部款本位]")
+LIKING = cue(r"(?:want|like|love|enjoy|prefer|with)(?: \w+){0,2} $", "(?:喜欢|想要|爱看?)$")
+DISLIKING = cue("hate\\w*|dislike\\w*|used to|last thing|less|stop|away", "讨厌|以前")
+ASKING = cue(
+    "s|list|show|find|name|give|tell|all|many|count|number|ones?|got",
+    "[的是有哪些个部款什么吗呢多少几]|列出|所有",
+)
+PICKING = cue("(?:which|any) of", "其中")
 CHOICE = cue("or(?! (?:not?|more|less|under|over))", "还是")
 WHICH_OF = cue(r"which (?:\w+ ){1,3}(?:\w+er|more|less)", "[哪谁].{0,6}(?:更|比较)")
 LIST_JOINT = re.compile(r"(?:\W|or|nor|and|an?|the|或者?|和|跟|与|以及)*", re.IGNORECASE)
@@ -57,6 +65,6 @@ ELLIPSIS = cue(
 )
 FILLER = cue(
     "the|an?|ok|okay|so|no|yes|sorry|please|pls|about|in|from|of|with|by|just|only|actually"
-    "|thanks|cool|too|also|well|oh",
+    "|s|thanks|cool|too|also|well|oh",
     "[好嗯哦吧啊呀部个款本版是]|不对|如果|要是|的话|怎么样",
 )

@@ -27,6 +27,7 @@ _BY_AGE = re.compile(
     re.IGNORECASE,
 )
 _THE_OTHER = re.compile(r"the other(?: one\b| version|(?=\W*$))|另一[个部款本位]", re.IGNORECASE)
+_THE_SAME = re.compile(r"(?:the|that) same (\w+)|同一?[个位](\w\w)", re.IGNORECASE)
 _ONE_BEFORE = re.compile(r"the (?:one (?:\w+ ){1,2}(?:the )?)?\Z", re.IGNORECASE)
 _ONE_AFTER = re.compile(
     r"(?:['’]s)? (?:one|version)\b|年?(?:的?那一?[个部款本位版]|版)", re.IGNORECASE
@@ -53,6 +54,12 @@ def with_references_named(scene: Scene, parse: Parse) -> str:
         return naming(pick(dated, key=kb.years.__getitem__), *match.span())
     if len(twins) == 2 and len(recent.nodes) == 1 and (match := _THE_OTHER.search(text)):
         return naming(twins[twins[0] in recent.nodes], *match.span())
+    if match := _THE_SAME.search(text):
+        facts = kb.graph.facts_of(recent.nodes[0]) if len(recent.nodes) == 1 else []
+        noun = (match[1] or match[2]).lower()[:5]
+        shared = [fact for fact in facts if kb.relation(fact).label[:5] in noun + " "]
+        if shared and not any(mention.is_record for mention in parse.linked):
+            return naming(int(kb.graph.objects[shared[0]]), *match.span())
     for value in parse.linked:
         before = _ONE_BEFORE.search(text, 0, value.start)
         after = _ONE_AFTER.match(text, value.end)
@@ -65,9 +72,21 @@ def with_references_named(scene: Scene, parse: Parse) -> str:
     return text
 
 
+def with_person_named(scene: Scene, parse: Parse) -> str:
+    """The text with "he" or "her" replaced by the last value that looks like someone's name."""
+    kb, pronoun = scene.kb, cues.PERSON.search(parse.text)
+    values = (kb.graph.names[focus.node] for focus in scene.focus if not kb.is_record(focus.node))
+    name = next(filter(cues.PERSONAL_NAME.fullmatch, values), None)
+    if not pronoun or not name:
+        return parse.text
+    before, after = parse.text[: pronoun.start()], parse.text[pronoun.end() :]
+    owns = pronoun[0].lower() in ("his", "her") and re.match(r" (?!do|in|are|have)\w", after)
+    return before + name + "'s" * bool(owns) + after
+
+
 def is_elliptical(parse: Parse) -> bool:
     """Whether it is only names and comparisons, as in "and Alien?" or "what about under 300?"."""
-    cued = cues.ELLIPSIS.search(_without_parts(parse))
+    cued = cues.ELLIPSIS.search(parse.rest)
     return bool(parse.parts) and _has_only_parts(parse) and bool(cued or len(parse.parts) == 1)
 
 
@@ -125,13 +144,6 @@ def _roles(kb: KnowledgeBase, mention: Mention) -> set[tuple[int, bool]]:
     }
 
 
-def _without_parts(parse: Parse) -> str:
-    text = parse.text
-    for part in parse.parts[::-1]:
-        text = f"{text[: part.start]} {text[part.end :]}"
-    return text
-
-
 def _has_only_parts(parse: Parse) -> bool:
-    rest = cues.FILLER.sub(" ", cues.ELLIPSIS.sub(" ", _without_parts(parse)))
+    rest = cues.FILLER.sub(" ", cues.ELLIPSIS.sub(" ", parse.rest))
     return not re.search(r"\w", rest)

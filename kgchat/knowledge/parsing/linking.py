@@ -20,6 +20,7 @@ from kgchat.knowledge.words import FUNCTION_WORDS
 OTHER, NAME, REFUSED, KIND = TAGS = range(4)
 MAX_CHARS = 400  # of a longer message, its start and its end are read
 LIKELY = 0.5
+BENEFIT_OF_DOUBT = 3
 POSSIBLE = 0.02
 SURELY_A_NAME = 0.75  # what a word needs to count as a name that the KB lacks
 _LOOKS_LIKE_OPERATOR = re.compile(r"(?:top|first|last|max|min|maximum|minimum|\w+est) \w|最..|.*\d")
@@ -69,6 +70,8 @@ def link(spelt: Spelt, tags: np.ndarray) -> Parse:
     mentions = _qualified(spelt, list(_mentions(spelt, tags)))
     names = [m for m in mentions if m.nodes and not _IS_NUMBER.fullmatch(text[m.start : m.end])]
     operators = find_operators(_without_columns(spelt), [n for n in names if not n.doubtful])
+    if operators or len(mentions) > 1:
+        mentions = [mention for mention in mentions if not mention.doubtful]
     mentions = [m for m in mentions if not any(_overlap(m, other) for other in operators)]
     for mention in [m for m in mentions if not m.nodes]:
         if _IS_NUMBER.fullmatch(text[mention.start : mention.end]):
@@ -110,6 +113,7 @@ def _mentions(spelt: Spelt, tags: np.ndarray) -> Iterator[Mention]:
         start, end = spelt.span(found.first, found.last)
         is_record = any(map(spelt.kb.is_record, found.nodes))
         refused = bool(tags[words, REFUSED].sum() > tags[words, NAME].sum())
+        refused = refused and not _is_liked(spelt.text, start, end)
         doubtful = doubtful or _is_pronoun(spelt.text, start, end)
         confidence = float(named[words].mean())
         return Mention(
@@ -120,8 +124,14 @@ def _mentions(spelt: Spelt, tags: np.ndarray) -> Iterator[Mention]:
         # A value can be taken for the records' kind: "guitars".
         as_value = 0 if spelt.kb.is_record(found.nodes[0]) else tags[found.first, KIND]
         as_value *= not names_the_kb(spelt.kb, spelt.quote(found.first, found.last))
-        likely = named[found.first : found.last].mean() + as_value
-        return 1.0 if spelt.is_unmistakable(found) else float(likely)
+        likely = named[found.first : found.last].mean()
+        # To drop a condition is worse than to add one, which the reply would show.
+        likely *= 1 if spelt.kb.is_record(found.nodes[0]) else BENEFIT_OF_DOUBT
+        span = spelt.span(found.first, found.last)
+        titled = spelt.text[slice(*span)].lower() in cues.PRONOUN_NAMES and not _is_pronoun(
+            spelt.text, *span
+        )
+        return 1.0 if spelt.is_unmistakable(found) or titled else float(likely + as_value)
 
     chosen: list[Candidate] = []
     free = np.ones(len(spelt.words), dtype=bool)
@@ -180,11 +190,31 @@ def same_noun(noun: str, name: str) -> bool:
 
 _FILMS = ["film", "movie", "flick", "picture", "电影", "影片", "片", "片子"]
 _ANY_RECORD = ["one", "item", "thing", "entry", "record", "row", "option", "product", "model"]
-_ANY_RECORD += ["title", "name", "stuff", "记录", "东西", "产品", "商品", "作品", "条目"]
+_ANY_RECORD += [
+    "title",
+    "name",
+    "stuff",
+    "people",
+    "person",
+    "记录",
+    "东西",
+    "产品",
+    "商品",
+    "作品",
+    "条目",
+]
 
 
 def _singular(key: str) -> str:
     return re.sub("(?:ie|y|e)$", "", key.removesuffix("s"))
+
+
+def _is_liked(text: str, start: int, end: int) -> bool:
+    """In "I want rose but I hate oud" the tagger may take both for refused."""
+    stops = [stop.end() for stop in cues.CLAUSE_END.finditer(text, 0, start)]
+    before = text[max(stops, default=0) : start]
+    denied = cues.NEGATION.search(before) or cues.DISLIKING.search(before)
+    return bool(cues.LIKING.search(before) and not denied and cues.CLAUSE_END.search(text, end))
 
 
 def _is_pronoun(text: str, start: int, end: int) -> bool:
@@ -194,8 +224,8 @@ def _is_pronoun(text: str, start: int, end: int) -> bool:
     before = text[:start].rstrip()
     opens_sentence = not before or before[-1] in ".!?"
     quoted = bool(before) and before[-1] in "\"“'‘《"
-    dated = re.match(r" ?\(\d{4}\)", text[end:])
-    return not (quoted or dated or (text[start].isupper() and not opens_sentence))
+    noted = text[start].isupper() and re.match(r" ?\(|[,.]| (?:and|or) ", text[end:])
+    return not (quoted or noted or (text[start].isupper() and not opens_sentence))
 
 
 def _qualified(spelt: Spelt, mentions: list[Mention]) -> list[Mention]:

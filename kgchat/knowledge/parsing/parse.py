@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from kgchat.knowledge.kb.quantities import Quantity
+from kgchat.knowledge.parsing import cues
 
 RECORD_MARK, VALUE_MARK = "X", "Y"
 
@@ -52,6 +53,7 @@ class Parse:
     kinds: tuple[str, ...] = ()  # nouns for the records themselves: "films", "guitar"
     loose_negation: bool = False  # a "not" that governs no part
     loose_comparison: bool = False  # a "than" or a number that no part accounts for
+    typed: bool = True  # false for a follow-up that was rewritten
     h_c: np.ndarray = field(default_factory=lambda: np.zeros(1, np.float32), compare=False)
 
     @cached_property
@@ -86,3 +88,19 @@ class Parse:
             spans.append((start, len(text)))
             done = part.end
         return text + self.text[done:], spans
+
+    def around(self, probe: int) -> tuple[str, str]:
+        """The masked text before and after part `probe - 1`; for 0, around a pronoun."""
+        text, spans = self.masked
+        pronoun = cues.PERSON.search(text) or cues.THING.search(text)
+        start, end = spans[probe - 1] if probe else pronoun.span() if pronoun else (0, 0)
+        owns = text[start:end].lower() in ("his", "its")
+        return text[:start], "'s" * owns + text[end:]
+
+    @cached_property
+    def rest(self) -> str:
+        """The text without its parts."""
+        text = self.text
+        for part in self.parts[::-1]:
+            text = f"{text[: part.start]} {text[part.end :]}"
+        return text

@@ -188,7 +188,7 @@ def _fact_rows(scene: Scene, said: _Said) -> Iterator[tuple[Row, tuple[float, ..
         probe = 1 + last.parts.index(focus.mention) if is_part else 0
         record_rank = records.index(focus) if focus in records else None
         about_anchor = _anchor_signals(focus, rank, record_rank, last)
-        before, after = _around(last, probe)
+        before, after = last.around(probe)
         about_anchor += tuple(
             bool(cue.search(side))
             for cue, side in zip(_SYNTAX, (before, before, after, after), strict=True)
@@ -226,15 +226,6 @@ def _fact_rows(scene: Scene, said: _Said) -> Iterator[tuple[Row, tuple[float, ..
                 )
                 count += 1
                 yield Row(probe, focus.node, relation, inverse, fact), about_anchor + about_fact
-
-
-def _around(last: Parse, probe: int) -> tuple[str, str]:
-    """The message before and after the anchor's name, or the pronoun that may stand for it."""
-    text, spans = last.masked
-    pronoun = cues.PERSON.search(text) or cues.THING.search(text)
-    start, end = spans[probe - 1] if probe else pronoun.span() if pronoun else (0, 0)
-    owns = text[start:end].lower() in ("his", "its")
-    return text[:start], "'s" * owns + text[end:]
 
 
 def _groups(scene: Scene, node: int) -> Iterator[tuple[int, bool, np.ndarray]]:

@@ -12,7 +12,7 @@ model:
   variant: gated  # the decoder and tracker: ori, gated or atte
   context_turns: 3  # that the context RNN reads
   reply_tokens: 64
-  answer_above: 0.5  # the r^f from which a fact counts as asked for
+  answer_above: 0.45  # the r^f from which a fact counts as asked for
 
 data:
   max_dialogues: {}  # by data set name, e.g. {metaqa: 1000}
