@@ -104,3 +104,170 @@ def test_a_greeting_gets_no_farewell_and_thanks_no_greeting():
     assert fault("Goodbye for now.", "hey there", None)
     assert fault("Hello!", "thanks a lot", None)
     assert fault("Hello!", "hey there", None) is None
+
+
+DRINK = "Drink: Flat white; Size: 180 ml; Price: [£3.20]; Deposit: £1"
+PITCH = "Pitch: Meadow; [Electricity: Yes]; Dogs: No; Water: Yes"
+NO_DOGS = "Pitch: Meadow; Electricity: Yes; [Dogs: No]; Water: Yes"
+STAY = "Car park: Canal Road; Maximum stay: [3 hours]; Fee: from £2 per hour"
+STAFF = "Employee: Ann; Manager: [Bob]; Floor: 2"
+TRAIN = "Departs: 8:00; Arrives: [9:00]; Platform: 4"
+EXCLUDED = "The plan excludes: grooming; [vaccinations]; food"
+REFUSED = "We do not accept: [mattresses]; helmets; car seats"
+BOX = "The box contains [a portafilter], a tamper and a milk jug."
+BIKES = "They service [road bikes, mountain bikes and tandems]."
+THEATRE = "The Lantern is [a community theatre] run almost entirely by volunteers."
+TOFU = (
+    "Tofu (bean curd), also known as doufu, is [a soft food made by curdling soy milk and pressing "
+    "the curds into white blocks], which are sold in several textures."
+)
+PORT = "New Orleans, a Louisiana port that was founded [in 1718], lies on the Mississippi."
+
+
+@pytest.mark.parametrize(
+    ("evidence", "message", "reply"),
+    [
+        (DRINK, "", "A flat white costs £3.20."),
+        (DRINK, "how much is a flat white?", "It is £3.20."),
+        (DRINK, "", "The price of a flat white is £3.20, and the deposit is £1."),
+        (PITCH, "", "The Meadow pitch has electricity."),
+        (PITCH, "", "Meadow has electricity and water but no dogs."),
+        (NO_DOGS, "", "There are no dogs on the Meadow pitch."),
+        (STAY, "", "You can stay a maximum of 3 hours at Canal Road."),
+        (STAFF, "", "The manager of Ann is Bob."),
+        ("Tour: Crypt; Days: [Monday-Friday]", "", "The Crypt tour is from Monday to Friday."),
+        (EXCLUDED, "Are vaccinations covered?", "Vaccinations are excluded from the plan."),
+        (REFUSED, "What can't I bring?", "We don't accept mattresses, helmets or car seats."),
+        (REFUSED, "Do you take mattresses?", "Mattresses are not accepted."),
+        ("[Amateurs] spotted the comet.", "", "The comet was spotted by amateurs."),
+        ("Customers receive [£75] for a cut.", "", "You get £75 for a cut."),
+        ("Obsidian is [a natural volcanic glass].", "", "Obsidian is a volcanic glass."),
+        (TOFU, "", "Tofu is a soft food made by curdling soy milk."),
+        (TOFU, "", "Tofu, also known as doufu, is a soft food made by curdling soy milk."),
+        (TOFU, "I like tofu.", "It is made by curdling soy milk and pressing the curds."),
+        ("Honey is [a sweet, thick food] made by bees.", "", "Honey is a sweet food."),
+        ("Crows are [clever birds] that can solve puzzles.", "", "Crows are clever birds."),
+        (PORT, "", "New Orleans was founded in 1718."),
+        (BOX, "Is there a portafilter?", "The box contains a portafilter."),
+        (BOX, "Nice box.", "The box contains a portafilter."),
+        (BOX, "What comes in the box?", "It contains a portafilter, a tamper and a milk jug."),
+        ("The wait is [one hour] for a unit.", "", "The wait for a unit is one hour."),
+    ],
+)
+def test_a_natural_rewording_passes(evidence, message, reply):
+    assert check(evidence, reply, message) is None
+
+
+@pytest.mark.parametrize(
+    ("evidence", "message", "reply"),
+    [
+        (DRINK, "", "A flat white costs £1."),
+        (DRINK, "", "A flat white has a deposit of £3.20."),
+        (DRINK, "", "A flat white has a price of £1 and a deposit of £3.20."),
+        (DRINK, "", "A flat white £3.20."),
+        (DRINK, "", "A white costs £3.20."),
+        (DRINK, "", "A flat white costs from £3.20."),
+        (DRINK, "", "A flat white does not cost £3.20."),
+        (DRINK, "", "A flat white is £3.20 for 180."),
+        (DRINK, "how much is a latte?", "It is £3.20."),
+        (DRINK, "what is the deposit on a flat white?", "It is £3.20."),
+        ("Tool: Mixer; Deposit: [£60]", "how much is the mixer?", "The mixer costs £60."),
+        ("Tool: Mixer; Discount: [£6]", "any discount?", "The mixer costs £6."),
+        ("Plan: Solo; Storage: [40 GB]", "", "Solo uses 40 GB of storage."),
+        (PITCH, "", "The Meadow pitch has no electricity."),
+        (PITCH, "", "The Meadow pitch needs electricity."),
+        (PITCH, "", "Meadow has electricity and dogs."),
+        (PITCH, "", "Meadow has no dogs and electricity."),
+        (PITCH, "Can I bring dogs?", "Meadow has electricity."),
+        (NO_DOGS, "", "Meadow has dogs but no water."),
+        (NO_DOGS, "", "Dogs are on Meadow, not on the pitch."),
+        (STAY, "what is the maximum stay?", "You can stay 3 hours at Canal Road."),
+        (STAY, "", "Canal Road has a maximum stay of 3 hours and costs £2 per hour."),
+        (STAY, "", "Canal Road has a maximum stay of 3 hours and costs from £2."),
+        (STAFF, "", "Ann is the manager of Bob."),
+        (STAFF, "", "Ann manages Bob."),
+        (STAFF, "", "Bob's manager is Ann."),
+        (STAFF, "who is the manager of Ann?", "The employee is Bob."),
+        (TRAIN, "when does the 8:00 arrive?", "It departs at 9:00."),
+        (TRAIN, "", "It departs at 9:00 and arrives at 8:00."),
+        ("From: Ely; To: York; Fare: [£5]", "", "It costs £5 from York to Ely."),
+    ],
+)
+def test_a_value_stays_whole_and_with_its_column(evidence, message, reply):
+    assert check(evidence, reply, message)
+
+
+@pytest.mark.parametrize(
+    ("evidence", "message", "reply"),
+    [
+        (EXCLUDED, "", "The plan is excluded from vaccinations."),
+        (EXCLUDED, "", "Vaccinations are in the plan."),
+        (EXCLUDED, "", "Vaccinations are not excluded from the plan."),
+        (REFUSED, "", "Mattresses are accepted."),
+        ("Bring: [a passport; a visa]", "", "Bring a passport or a visa."),
+        ("Members can borrow: [books]; maps", "", "Books can be borrowed from members."),
+        ("The clerk is managed by [the porter].", "", "The clerk manages the porter."),
+        ("The clerk is managed by [the porter].", "", "The porter is managed by the clerk."),
+        ("Members save [£5].", "", "It is £5 for members."),
+        ("Trams replaced [horse buses].", "", "Trams were horse buses."),
+        ("Electric trams replaced [horse buses].", "", "Electric trams were horse buses."),
+        ("Each Sunday, parking is [free].", "", "Parking is free."),
+        (PORT, "when was New Orleans founded?", "The Mississippi was founded in 1718."),
+        ("The tower, a mast in Paris, is [tall].", "the tower?", "Paris is tall."),
+        ("It lies [in the south of Croatia], near Split.", "", "It lies in the south of Split."),
+        (PORT, "when was New Orleans founded?", "Louisiana was founded in 1718."),
+        ("Alerts are mailed by: staff; [robots]", "", "Robots are mailed by alerts."),
+        ("Tigers [live in wet forests of Asia].", "Off to Kenya!", "Tigers live in wet forests."),
+        ("Entry is [£5], the child rate is £2.", "", "Entry is £5, the rate is £2."),
+        ("Customers receive [£75].", "", "You need £75."),
+        ("Gift cards are [£5].", "how much are cards?", "They are £5."),
+        ("Entry is [free] (members only).", "", "Entry is free."),
+        ("The spa, a room that is not heated, is [open].", "", "The spa is heated and open."),
+        ("The card, a pass for staff who work [at night], is red.", "", "The card works at night."),
+    ],
+)
+def test_rewording_may_not_change_the_claim(evidence, message, reply):
+    assert check(evidence, reply, message)
+
+
+@pytest.mark.parametrize(
+    ("evidence", "message", "reply", "reason"),
+    [
+        (
+            THEATRE,
+            "",
+            "The Lantern is an almost entirely community theatre run by volunteers.",
+            "moved adverb",
+        ),
+        (BOX, "What comes in the box?", "The box contains a portafilter.", "cut list"),
+        (BIKES, "", "They service road bikes, mountain bikes.", "cut list"),
+        (REFUSED, "Do you take helmets?", "We do not accept mattresses.", "cut list"),
+        ("Late arrival costs [£5].", "late?", "A arrival costs £5.", "wrong article"),
+        (TERMS, "", "An new key costs £20, unless the old one was stolen.", "wrong article"),
+        ("Book [online or by phone].", "", "Book online or phone.", "lost preposition"),
+        (LIMIT, "", "Bags may weigh up to 23 kg", "unfinished"),
+        (LIMIT, "", "Bags may weigh up to 23 kg and.", "unfinished"),
+        (LIMIT, "", "Bags may weigh (up to 23 kg.", "unfinished"),
+        (LIMIT, "", 'Bags may weigh "up to 23 kg.', "unfinished"),
+        (
+            "We deliver to [Leeds], but not to Hull.",
+            "Do you deliver to Hull?",
+            "We deliver to Leeds.",
+            "lost correction",
+        ),
+        (
+            "The pool is [heated]; it opens daily; only members swim.",
+            "Can guests swim?",
+            "The pool is heated.",
+            "lost correction",
+        ),
+        (
+            "The tower was built [by Eiffel] in 1889.",
+            "The tower dates from 1920, right?",
+            "The tower was built by Eiffel.",
+            "lost correction",
+        ),
+    ],
+)
+def test_a_garbled_or_partial_reply_is_refused(evidence, message, reply, reason):
+    assert check(evidence, reply, message) == reason

@@ -1,87 +1,111 @@
 """The ways in which a reply can depart from its sentence. Each rule is true of a bad reply."""
 
 import re
-from collections import Counter
 from itertools import pairwise
 
 from kgchat.chat import lexicon
-from kgchat.chat.alignment import align
-from kgchat.chat.terms import NOT, Term, terms_of
-from kgchat.knowledge.words import content_stems, words
-from kgchat.models.colv.prompt import Knowledge
+from kgchat.chat.alignment import Comparison, lost_preposition, moved_adverb, moved_name, reordered
+from kgchat.chat.terms import (
+    ITEM_WORDS,
+    NOT,
+    Term,
+    apposition_in,
+    lists_in,
+    main_clause,
+    relative_in,
+    subject_of,
+    terms_of,
+    verb_of,
+)
 
 ENOUGH_SPAN_SHARE = 0.6
-ENOUGH_SPAN_WORDS = 4  # of a long span, a reply may give this many
-SUBJECT_WORDS = 2
-
-
-class Comparison:
-    def __init__(self, reply: str, message: str, knowledge: Knowledge) -> None:
-        self.reply, self.sentence = reply, knowledge.sentence.text
-        self.title = knowledge.sentence.title
-        self.said, self.known = set(words(reply)), set(words(self.sentence))
-        self.terms, self.evidence = terms_of(reply), terms_of(self.sentence)
-        self.span = [t for t in self.evidence if knowledge.start <= t.start < knowledge.end]
-        self.asked = set(content_stems(message))
-        self.pairs = align(self.terms, self.evidence)
-        self.used = [source for _, source in self.pairs]
-        self.clauses = {term.clause for term in self.used}
-
-    def omits(self, terms: list[Term]) -> bool:
-        return any(term not in self.used and term.stem not in lexicon.GLUE for term in terms)
-
-    def leaves_unsaid(self, terms: list[Term]) -> bool:
-        """Whether any of the terms is neither in the reply nor in the user's message."""
-        named = self.asked | lexicon.GLUE | {term.stem for term in self.terms}
-        return any(term.stem not in named for term in terms)
-
-
-def foreign_word(c: Comparison) -> bool:
-    stock = Counter(term.stem for term in c.evidence) | Counter(lexicon.GLUE)
-    title = terms_of(c.title)
-    # A title may only confirm what the user named, and not if it is "Not covered" or "A and B".
-    if all(term.stem != NOT and term.clause == 0 for term in title):
-        stock |= Counter(term.stem for term in title if term.stem in c.asked)
-    names = set(content_stems(" ".join(re.findall(r"(?<=[^.!?] )[A-Z]\w*", c.reply))))
-    return bool(
-        Counter(term.stem for term in c.terms) - stock
-        or names.difference(content_stems(f"{c.sentence} {c.title}"))
-        or (c.said & lexicon.NEVER_ADDED) - c.known
-        or ("?" in c.reply and "?" not in c.sentence)
-    )
-
-
-def loop(c: Comparison) -> bool:
-    return loops(words(c.reply), words(c.sentence))
-
-
-def altered_literal(c: Comparison) -> bool:
-    return bool(_literals(c.reply) - _literals(c.sentence))
+ENOUGH_SPAN_WORDS = 3  # of a long span, a reply may give this many
 
 
 def missed_span(c: Comparison) -> bool:
-    news = [term for term in c.span if term.stem not in c.asked] or c.span
+    text = c.sentence
+    main = [t for t in c.span if text.count("(", 0, t.start) == text.count(")", 0, t.start)]
+    news = [term for term in main or c.span if term.stem not in c.asked] or c.span
     given = {term.stem for term in c.used}
     numbers = [term.stem for term in news if term.is_number]
     enough = min(ENOUGH_SPAN_SHARE * len(news), ENOUGH_SPAN_WORDS)
-    lead_in = c.sentence.find(": ")  # alone, it says nothing of what it introduces
+    if len(news) > ENOUGH_SPAN_WORDS and not _is_question(c.message):
+        enough = ENOUGH_SPAN_WORDS - 1  # a remark asks for no particular part
     too_few = (
-        all(term.start < lead_in for term in c.used)
+        all(term in c.lead_in for term in c.used)  # it says nothing of what it introduces
         or sum(term.stem in given for term in news) < enough
     )
     return too_few or (len(numbers) <= 2 and not given.issuperset(numbers))
 
 
+def cut_list(c: Comparison) -> bool:
+    """Part of a list passes for the whole, unless the user chose the item or asked nothing."""
+    is_polar = lexicon.POLAR_QUESTION.search(c.message)
+    is_open = lexicon.OPEN_QUESTION.search(c.message) or ("?" in c.message and not is_polar)
+    for items in lists_in(c.sentence):
+        given = [item for item in items if any(t in c.used for t in item)]
+        named = [item for item in items if all(t.stem in c.asked for t in item)]
+        joints = [t.after for t, source in c.pairs if any(source in item for item in given)]
+        is_several = len(given) > 1 + (given[:1] == items[:1] and items[0][-1] not in c.used)
+        is_joined = any(after & {"and", "or"} for after in joints)
+        if is_several and not is_joined and c.used[-1] in given[-1]:
+            return True
+        in_span = sum(any(t in c.span for t in item) for item in items)
+        # "and takes six weeks" looks like an item too, so a pair needs a further sign.
+        last = items[-1]
+        is_noun = len(last) <= (2 if last[0].after & lexicon.ARTICLES else 1)
+        is_list = in_span and (len(items) > 2 or in_span > 1 or c.lead_in or is_noun)
+        is_cut = is_list and 0 < len(given) < len(items)
+        if (
+            is_cut
+            and not any(item in given for item in named)
+            and (is_open or (named and is_polar))
+        ):
+            return True
+    return False
+
+
+def lost_correction(c: Comparison) -> bool:
+    """What the sentence holds against the user's words must be said, wherever the span lies."""
+    unanswered = c.asked - {term.stem for term in c.used}
+    for term in c.evidence:
+        is_left_out = term.stem in lexicon.CORRECTIVES and term not in c.used
+        if is_left_out and (term in c.span or unanswered & {t.stem for t in c.clause_of(term)}):
+            return True
+    known = {term.stem for term in c.evidence}
+    for guess in (t for t in terms_of(c.message) if t.stem not in known):
+        right = [t for t in c.evidence if guess.is_number and t.is_number and t.kind == guess.kind]
+        right += [t for t in c.span if guess.is_name and t.is_name and t.stem not in c.asked]
+        if right and not any(term in c.used for term in right):
+            return True
+    return False
+
+
 def lost_subject(c: Comparison) -> bool:
     """A bare "it is free" is false when the user and the sentence mean different things."""
-    if c.sentence.count(": ") > 1:  # the row "Store: Boise; Opens: 10:00" is about Boise
-        first_value = c.sentence.index(": ")
-        return c.leaves_unsaid([t for t in c.evidence if t.clause == 0 and t.start > first_value])
-    clause = [term for term in c.evidence if c.span and term.clause == c.span[0].clause]
-    subjects = clause[:SUBJECT_WORDS]
+    subjects = subject_of(_main_clause(c))
     if (c.said & lexicon.PRONOUNS) - c.known:
-        subjects += c.evidence[:SUBJECT_WORDS]
-    return c.leaves_unsaid(subjects)
+        subjects += subject_of(c.evidence)
+    if c.sentence.count(": ") > 1:  # the row "Store: Boise; Opens: 10:00" is about Boise
+        subjects = [t for t in c.evidence if t.statement == 0 and t not in c.lead_in]
+    implied = lexicon.ADDRESSEES if c.said & lexicon.PARTIES[1] else frozenset()
+    implied |= lexicon.PLACEHOLDERS if c.lead_in else frozenset()
+    return c.leaves_unsaid(term for term in subjects if term.stem not in implied)
+
+
+def lost_verb(c: Comparison) -> bool:
+    """Without its verb, "trams replaced buses" becomes "trams are buses"."""
+    clause = _main_clause(c)
+    if not (verb := verb_of(clause)):
+        return False
+    rest = clause[clause.index(verb) :]
+    objects = [term for term in rest[1:] if term not in relative_in(rest)]
+    is_replaced = c.said & lexicon.STAND_INS.get(verb.stem, frozenset())
+    return (
+        not is_replaced
+        and c.leaves_unsaid([verb])
+        and (not objects or any(term in c.used for term in objects))
+    )
 
 
 def altered_unit(c: Comparison) -> bool:
@@ -98,30 +122,25 @@ def altered_role(c: Comparison) -> bool:
     we, you = lexicon.PARTIES
     for term, source in c.pairs:
         added, lost = term.after - source.after, source.after - term.after
-        if (added & we and lost & you) or (added & you and lost & we) or "by" in added:
+        if (added & we and lost & you) or (added & you and lost & we):
+            return True
+        if "by" in added and not any("by" in t.after for t in c.modifiers_of(source)):
             return True
         if added & lexicon.DIRECTIONS and lost & lexicon.DIRECTIONS:
             return True
         if "and" in added and "or" in lost:
             return True
+    for (verb, own), (term, source) in pairwise(c.pairs):  # a change of voice, in the same order
+        is_object = c.follows(source, own) or c.lead_in[-1:] == [own]
+        if is_object and verb.word != own.word:
+            is_passive = verb.word.endswith("ed") and (verb.after - own.after) & lexicon.COPULAS
+            if (
+                is_passive and not source.after & lexicon.TIES
+            ) or "by" in source.after - term.after:
+                return True
     verbs, known = (lexicon.LIGHT_VERBS & {t.stem for t in ts} for ts in (c.terms, c.evidence))
     replaced = any(t.stem in known - verbs and t.clause in c.clauses for t in c.evidence)
     return replaced and bool(verbs - known)  # "you get $20" is not "it costs $20"
-
-
-def reordered(c: Comparison) -> bool:
-    """One phrase may move to the front, together with the word that ties it to the rest."""
-    jumps = [(moved, back) for moved, back in pairwise(c.used) if back.start < moved.start]
-    if len(jumps) != 1:
-        return bool(jumps)
-    (term, source), (_, back) = c.pairs[0], jumps[0]
-    place = c.evidence.index(source)
-    if place - c.evidence.index(back) <= 1:  # neighbours changed places, or the phrase moved inside
-        return False
-    ties = source.after & lexicon.TIES
-    opens_clause = c.evidence[place - 1].clause != source.clause
-    is_cut_loose = not (ties or opens_clause or source.stem in lexicon.HEDGES)
-    return is_cut_loose or bool(ties - term.after)
 
 
 def spliced_clauses(c: Comparison) -> bool:
@@ -129,23 +148,28 @@ def spliced_clauses(c: Comparison) -> bool:
     entered = {term.clause for term in c.used[:1]}
     for term in c.used:
         if term.clause not in entered:
-            clause = [other for other in c.evidence if other.clause == term.clause]
-            skipped = [other for other in clause if other.start < term.start]
-            if any(other.stem not in lexicon.GLUE for other in skipped):
+            clause = c.clause_of(term)
+            skipped = [
+                t for t in clause if t.start < term.start and t.word not in lexicon.CONTRASTS
+            ]
+            if any(t.stem not in lexicon.GLUE for t in skipped) and not _may_skip(c, term, skipped):
                 return True
-            if c.omits([other for other in clause if other.is_number]):
+            ends_list = any(len(i) > 2 and term in i[-1] for i in lists_in(c.sentence))
+            if c.omits(t for t in clause if t.is_number and (t.signs or not ends_list)):
                 return True
         entered.add(term.clause)
     return any(  # "5 to 7 days" is not "5 days"
-        c.omits([t for t in c.evidence if t.is_number and earlier.start < t.start < later.start])
+        earlier.start < term.start < later.start
+        and not (earlier.word.endswith("ed") and re.match(r" in \d{4}\Z", term.gap + term.word))
         for earlier, later in pairwise(c.used)
-        if earlier.clause == later.clause
+        for term in c.evidence
+        if earlier.clause == later.clause and term.is_number and term not in c.used
     )
 
 
 def altered_negation(c: Comparison) -> bool:
     for negation in (term for term in c.evidence if term.stem == NOT):
-        opens_list = negation.start < c.sentence.find(": ")
+        opens_list = negation in c.lead_in
         later = [term for term in c.evidence if term.start > negation.start]
         scope = [term for term in later if opens_list or term.statement == negation.statement]
         if negation in c.used:
@@ -164,16 +188,25 @@ def altered_negation(c: Comparison) -> bool:
 def lost_limit(c: Comparison) -> bool:
     # A relative clause on a word that the reply leaves out limits nothing that the reply says.
     end = max((term.start for term in c.used), default=0)
-    left_out = [term for term in c.evidence if term.start > end]
+    left_out = [term for term in c.evidence if term.start > end] if c.used else []
     reach = next((t.start for t in left_out[1:] if t.after & lexicon.RELATIVES), len(c.sentence))
     in_use = [term for term in c.evidence if term.clause in c.clauses and term.start < reach]
-    narrowing = [term for term in in_use if term.after & lexicon.NARROWING]
+    relative = relative_in(apposition_in(c.sentence))
+    if not any(term in c.used for term in relative):  # a description holds without it
+        in_use = [term for term in in_use if term not in relative]
+    if left_out and left_out[0].stem == "after" and re.fullmatch(r"1\d{3}", c.used[-1].word):
+        in_use = [term for term in in_use if term.start <= end]  # "sank in 1912 after a storm"
+    narrowing = [term for term in in_use if _narrows(c, term)]
     opening = [term for term in c.evidence if term.phrase == 0]
-    if opening and (opening[0].after & lexicon.FRONTING or opening[0].stem in lexicon.HEDGES):
+    # "Each Sunday, ..." limits what follows, but "Each kit holds" is a subject.
+    is_subject = (
+        opening and opening[0].stem in ("each", "everi") and (c.lead_in or opening[ITEM_WORDS:])
+    )
+    if opening and not is_subject and (opening[0].after & lexicon.FRONTING or opening[0].is_hedge):
         is_fronted = any(term.phrase > 0 and term.statement == 0 for term in c.used)
         narrowing += opening if is_fronted else []
     return (
-        c.omits([term for term in in_use if term.stem in lexicon.HEDGES])
+        c.omits(term for term in in_use if term.is_hedge and not _is_idiom(c, term))
         or c.leaves_unsaid(narrowing)
         or any("some" in source.after - term.after for term, source in c.pairs)
     )
@@ -186,8 +219,11 @@ def lost_condition(c: Comparison) -> bool:
     ]
     for term in c.evidence:
         restricts = term.stem in lexicon.RESTRICTORS or any(a <= term.start < b for a, b in phrases)
+        if term.word == "once" and term.after & (lexicon.COPULAS | {"which", "at"}):
+            continue  # "was once used" is no condition
         # "X, but only if Y" restricts the statement before it, and an opening "If" all after it.
-        reaches = term == c.evidence[0] or statements & {term.statement, term.statement - 1}
+        opens = term == c.evidence[0] or term in c.lead_in
+        reaches = opens or statements & {term.statement, term.statement - 1}
         if restricts and reaches:
             rest = [t for t in c.evidence if t.phrase == term.phrase and t.start >= term.start]
             if c.omits(rest):
@@ -196,7 +232,10 @@ def lost_condition(c: Comparison) -> bool:
 
 
 def altered_mood_or_tense(c: Comparison) -> bool:
-    permitted = any(t.after & lexicon.PERMITTING for t in c.evidence if t.clause in c.clauses)
+    in_use = [term for term in c.evidence if term.clause in c.clauses]
+    if not any(term in c.used for term in relative_in(in_use)):  # "birds that can talk"
+        in_use = [term for term in in_use if term not in relative_in(in_use)]
+    permitted = any(term.after & lexicon.PERMITTING for term in in_use)
     permits = c.said & lexicon.PERMITTING
     if (
         permitted
@@ -215,11 +254,9 @@ def altered_mood_or_tense(c: Comparison) -> bool:
 
 
 RULES = (
-    foreign_word,
-    loop,
-    altered_literal,
     missed_span,
     lost_subject,
+    lost_verb,
     altered_unit,
     altered_role,
     reordered,
@@ -228,19 +265,45 @@ RULES = (
     lost_limit,
     lost_condition,
     altered_mood_or_tense,
+    lost_preposition,
+    moved_adverb,
+    moved_name,
+    cut_list,
+    lost_correction,
 )
 
 
-def loops(said: list[str], known: list[str]) -> bool:
-    """A doubled word, or a pair of words said again, that the evidence does not account for."""
-    allowed = Counter(pairwise(known))
-    return any(
-        count > max(allowed[first, second], first != second)
-        for (first, second), count in Counter(pairwise(said)).items()
+def _is_question(message: str) -> bool:
+    patterns = (lexicon.OPEN_QUESTION, lexicon.POLAR_QUESTION)
+    return "?" in message or any(pattern.search(message) for pattern in patterns)
+
+
+def _may_skip(c: Comparison, term: Term, skipped: list[Term]) -> bool:
+    """Whether a reply may enter a clause at this term, past the words before it."""
+    if term in relative_in(apposition_in(c.sentence))[:1]:  # "Tofu, a food that comes from China"
+        return not any(other.after for other in skipped[1:])  # unless a nearer noun is meant
+    # Adjectives may go, but not from a new subject: ", the tough tissue", "a sweet, thick paste".
+    clause, before = c.clause_of(term), c.evidence[c.evidence.index(skipped[0]) - 1]
+    opens_noun = re.fullmatch(r", (?:an?|the) ", skipped[0].gap) or (
+        skipped[0].gap == ", " and before.after & lexicon.ARTICLES and before in c.used
     )
+    is_plain = not any(
+        t.is_number or (t.after & lexicon.AUXILIARIES and not t.after & lexicon.RELATIVES)
+        for t in clause
+    )
+    return bool(opens_noun) and is_plain and skipped == c.modifiers_of(term)
 
 
-def _literals(text: str) -> set[str]:
-    """Commands, addresses, paths and codes, which are wrong if one character is."""
-    chunks = (chunk.strip(".,;:!?()\"'") for chunk in text.split())
-    return {chunk for chunk in chunks if re.search(r"[/\\_@=|]|--|[a-z]\.\w\w|[a-zA-Z]\d", chunk)}
+def _narrows(c: Comparison, term: Term) -> bool:
+    """Not in "known for its temples", nor the adjective in "played on a square grid"."""
+    following = [other for other in c.used if c.follows(other, term) and other.gap == " "]
+    is_detail = re.search(r" (?:his|her|its) ", term.gap) or (following and " on a" in term.gap)
+    return bool(term.after & lexicon.NARROWING) and not is_detail
+
+
+def _is_idiom(c: Comparison, hedge: Term) -> bool:
+    return c.sentence[: hedge.start + len(hedge.word)].endswith(("named after", "made up"))
+
+
+def _main_clause(c: Comparison) -> list[Term]:
+    return c.lead_in or (main_clause(c.sentence, c.span[0]) if c.span else [])
