@@ -219,6 +219,12 @@ def test_a_value_stays_whole_and_with_its_column(evidence, message, reply):
         ("Alerts are mailed by: staff; [robots]", "", "Robots are mailed by alerts."),
         ("Tigers [live in wet forests of Asia].", "Off to Kenya!", "Tigers live in wet forests."),
         ("Entry is [£5], the child rate is £2.", "", "Entry is £5, the rate is £2."),
+        ("Unlike Brie, it has [a rind (Croute)].", "", "It has a rind known as Brie."),
+        (
+            "Tea, a drink that includes Assam, comes from [a shrub (Camellia)].",
+            "",
+            "Tea comes from a shrub known as Assam.",
+        ),
         ("Customers receive [£75].", "", "You need £75."),
         ("Gift cards are [£5].", "how much are cards?", "They are £5."),
         ("Entry is [free] (members only).", "", "Entry is free."),

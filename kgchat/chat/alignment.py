@@ -128,6 +128,7 @@ def moved_name(c: Comparison) -> bool:
         skipped = c.evidence[place + 1 : c.evidence.index(source) + 1]
         is_shortened = skipped and all(t.is_name and t.after <= {"and", "or"} for t in skipped)
         said, other = (t.after & lexicon.PREPOSITIONS for t in (term, ousted))
-        if said == other and not is_shortened:
+        is_fetched = source.start < before.start and ousted not in c.used
+        if (said == other and not is_shortened) or (is_fetched and not said <= source.after):
             return True
     return False
