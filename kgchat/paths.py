@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from platformdirs import user_data_path
+from platformdirs import user_cache_path, user_data_path
 
-_PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parent
 # A wheel holds `kb/` and `checkpoints/` inside the package; a clone has them beside it.
-BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 SHIPPED_COLV = BUNDLED / "checkpoints" / "colv"
 SHIPPED_NKD = {language: BUNDLED / "checkpoints" / f"nkd-{language}" for language in ("en", "zh")}
 SAMPLE_KB = BUNDLED / "kb" / "movies.json"
@@ -18,6 +18,11 @@ SAMPLE_KB = BUNDLED / "kb" / "movies.json"
 def home() -> Path:
     """Downloads, preprocessed data sets and the record of the last training run."""
     return Path(os.environ.get("KGCHAT_HOME") or user_data_path("kgchat"))
+
+
+def cache() -> Path:
+    """Exported graphs and indexes: all that can be made again."""
+    return Path(os.environ.get("KGCHAT_CACHE") or user_cache_path("kgchat"))
 
 
 @contextmanager

@@ -1,8 +1,10 @@
 import functools
 import http.server
 import io
+import os
 import sys
 import threading
+from collections import defaultdict
 from typing import NamedTuple
 
 import pytest
@@ -11,6 +13,7 @@ import tiny_kb
 from hypothesis import settings
 
 from kgchat.cli.app import main
+from kgchat.runtime import torch_backend, workers
 from kgchat.training.plan import plan_run
 from kgchat.training.run import train
 
@@ -28,6 +31,16 @@ class Result(NamedTuple):
 def private_home(tmp_path, monkeypatch):
     monkeypatch.setenv("KGCHAT_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def backend(request, tmp_path_factory):
+    """An export takes seconds, so tiny models run on torch unless a module sets BACKEND."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KGCHAT_BACKEND", getattr(request.module, "BACKEND", "torch"))
+        shared = os.environ.get("KGCHAT_CACHE") or tmp_path_factory.getbasetemp() / "cache"
+        patch.setenv("KGCHAT_CACHE", str(shared))
+        yield
 
 
 @pytest.fixture
@@ -105,6 +118,31 @@ def tiny_nkd(tmp_path_factory, tiny_kb_config, tiny_kb_data):
         patch.setenv("KGCHAT_HOME", str(folder / "home"))
         train(*plan_run([str(tiny_kb_data)], config_file=tiny_kb_config, out=folder / "run"))
     return folder / "run"
+
+
+@pytest.fixture
+def model_inputs(monkeypatch):
+    """Returns every array that the models were given since the last call, by graph."""
+    seen, load = defaultdict(list), torch_backend.load_graphs
+
+    def recording(name, graph):
+        def run(*arrays):
+            seen[name].append([array.tobytes() for array in arrays])
+            return graph(*arrays)
+
+        return run
+
+    def load_recording(*arguments):
+        return {name: recording(name, graph) for name, graph in load(*arguments).items()}
+
+    def taken():
+        recorded = dict(seen)
+        seen.clear()
+        return recorded
+
+    monkeypatch.setattr(torch_backend, "load_graphs", load_recording)
+    monkeypatch.setattr(workers, "MAX_WORKERS", 1)  # so that the calls keep their order
+    return taken
 
 
 @pytest.fixture

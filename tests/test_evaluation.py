@@ -1,10 +1,11 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 import tiny
 
-from kgchat.evaluation.metrics import DESCRIPTIONS, reply_metrics
+from kgchat.evaluation.metrics import DESCRIPTIONS, calibration_error, reply_metrics
 from kgchat.runtime.generation import ReplyWriter
 
 
@@ -22,17 +23,24 @@ def test_a_reply_scores_its_best_reference():
     assert metrics == pytest.approx(dict.fromkeys(metrics, 100))
 
 
+def test_calibration_compares_confidence_with_accuracy_in_each_bin():
+    assert calibration_error([(0.75, True)] * 3 + [(0.75, False)]) == pytest.approx(0)
+    assert calibration_error([(1.0, False), (0.5, True)]) == pytest.approx(75)
+
+
 def test_eval_reports_every_metric(kgchat, tiny_checkpoint, tiny_data):
     report = json.loads(kgchat("eval", tiny_data, "--checkpoint", tiny_checkpoint, "--json").out)
     assert (report["split"], report["turns"], report["reply_turns"]) == ("test", 12, 9)
-    assert list(report["metrics"]) == list(DESCRIPTIONS)
+    of_kbs = [name for name in DESCRIPTIONS if re.search("fact|recall|entity", name)]
+    assert list(report["metrics"]) == [name for name in DESCRIPTIONS if name not in of_kbs]
     assert report["metrics"]["accuracy"] > 50
 
 
 def test_unchecked_scores_what_the_decoder_wrote(kgchat, tiny_checkpoint, tiny_data, monkeypatch):
     monkeypatch.setattr(ReplyWriter, "draw", lambda *_: ["Made up."])
     command = ("eval", tiny_data, "--checkpoint", tiny_checkpoint, "--json")
-    assert json.loads(kgchat(*command).out)["metrics"]["quoted"] == 100
+    metrics = json.loads(kgchat(*command).out)["metrics"]
+    assert (metrics["quoted"], metrics["passed"]) == (100, 0)
     assert json.loads(kgchat(*command, "--unchecked").out)["metrics"]["quoted"] == 0
 
 

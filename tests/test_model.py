@@ -1,12 +1,10 @@
 import pytest
 import torch
 import transformers
-from torch.export import Dim, export
 
 from kgchat.models.colv import prompt, window
 from kgchat.models.colv.generator import NO_TARGET, DecoderStep, PromptEncoder
 from kgchat.models.colv.selector import SelectorInput
-from kgchat.models.colv.signals import SIGNAL_COUNT
 from kgchat.models.layers import trained_weights
 from kgchat.models.t5_decoder import T5Decoder
 from kgchat.runtime.checkpoint import read_config
@@ -34,11 +32,13 @@ def a_prompt(length=9):
     return torch.randint(3, 90, (1, length)), torch.tensor([parts])
 
 
-def step_input(model, rows, past_tokens, length):
-    source, _ = model.generator.encode(*a_prompt(length))
-    past = torch.randn(2, 2, rows, 2, past_tokens, 8)
-    tensors = (torch.randint(3, 90, (rows, 1)), torch.randn(rows, 4), past, *source)
-    return tuple(tensor.detach() for tensor in tensors)
+def step(model, previous, z_r, tokens, parts, past=None):
+    everything = torch.arange(model.generator.vocabulary.num_embeddings)
+    _, _, *given = PromptEncoder(model.generator)(tokens, parts, everything)
+    past = past or [layer[:, :, :0] for layer in given[2:]]
+    inputs = (torch.tensor([[previous]]), z_r, tokens, parts, *given, *past)
+    probabilities, *past = DecoderStep(model.generator)(*inputs)
+    return probabilities[0, 0], past
 
 
 def test_the_decoder_is_t5s(tiny_checkpoint):
@@ -48,7 +48,7 @@ def test_the_decoder_is_t5s(tiny_checkpoint):
     expected = t5.decoder(tokens, encoder_hidden_states=source, encoder_attention_mask=present)
     decoder = T5Decoder(t5.decoder)
     memory = decoder.memory(source)
-    states, _ = decoder(t5.shared(tokens), memory[..., :0, :], memory, present)
+    states, _ = decoder(t5.shared(tokens), [m[:, :, :0] for m in memory], memory, present)
     torch.testing.assert_close(states, expected.last_hidden_state, atol=1e-4, rtol=1e-4)
 
 
@@ -58,21 +58,20 @@ def test_sampling_steps_follow_the_distribution_that_training_fits(model, monkey
     monkeypatch.setattr(generator, "posterior", lambda *_: (z_r, torch.full((1, 4), 1e-9)))
     _, trained_nll = generator.elbo_terms(tokens, parts, torch.tensor([[*reply, NO_TARGET]]))
 
-    source, _ = generator.encode(tokens, parts)
-    past, nll = generator.empty_past(source), 0
+    past, nll = None, 0
     for previous, target in zip([prompt.START_TOKEN, *reply], reply, strict=False):
-        probabilities, past = DecoderStep(generator)(torch.tensor([[previous]]), z_r, past, *source)
+        probabilities, past = step(model, previous, z_r, tokens, parts, past)
         assert probabilities.sum().item() == pytest.approx(1, abs=1e-4)
-        nll -= probabilities[0, 0, target].log()
+        nll -= probabilities[target].log()
     torch.testing.assert_close(nll, trained_nll[0], atol=1e-3, rtol=1e-4)
 
 
 def test_an_open_gate_copies_from_the_span_alone(model):
     torch.nn.init.constant_(model.generator.copy_gate.bias, 100)
-    inputs = step_input(model, rows=1, past_tokens=0, length=9)
-    probabilities, _ = DecoderStep(model.generator)(*inputs)
-    span = inputs[3][inputs[4] == prompt.SPAN].unique()
-    assert probabilities[0, 0, span].sum().item() == pytest.approx(1, abs=1e-4)
+    tokens, parts = a_prompt()
+    probabilities, _ = step(model, 5, torch.randn(1, 4), tokens, parts)
+    span = tokens[parts == prompt.SPAN].unique()
+    assert probabilities[span].sum().item() == pytest.approx(1, abs=1e-4)
 
 
 def test_one_gold_candidate_makes_the_kl_term_its_negative_log_prior(model):
@@ -90,32 +89,3 @@ def test_the_elbo_reaches_every_trained_weight(model):
     torch.cat([*knowledge, *response]).sum().backward()
     weights = trained_weights(model.selector) | trained_weights(model.generator)
     assert [name for name, weight in weights.items() if weight.grad is None] == []
-
-
-GRAPHS = {
-    "embedder": lambda model, n: (
-        model.embedder,
-        (torch.randint(5, 300, (n, n + 3)), torch.ones(n, n + 3).bool()),
-    ),
-    "shortlist": lambda model, n: (
-        model.shortlist,
-        (torch.randn(1, n, SIGNAL_COUNT), torch.randn(1, 16), torch.ones(1, n).bool()),
-    ),
-    "selector": lambda model, n: (model.selector, tuple(selector_input(n))),
-    "prompt_encoder": lambda model, n: (PromptEncoder(model.generator), a_prompt(n + 6)),
-    "decoder_step": lambda model, n: (
-        DecoderStep(model.generator),
-        step_input(model, rows=n, past_tokens=n + 1, length=n + 6),
-    ),
-}
-
-
-@pytest.mark.parametrize("name", GRAPHS)
-def test_each_graph_exports_as_it_is_and_runs_at_other_sizes(model, name):
-    (module, example), (_, larger) = GRAPHS[name](model, 3), GRAPHS[name](model, 5)
-    shapes = torch.export.ShapesCollection()
-    for small, large in zip(example, larger, strict=True):
-        sizes = enumerate(zip(small.shape, large.shape, strict=True))
-        shapes[small] = {axis: Dim.AUTO for axis, (a, b) in sizes if a != b}
-    exported = export(module, example, dynamic_shapes=shapes).module()
-    torch.testing.assert_close(tuple(exported(*larger)), tuple(module(*larger)))

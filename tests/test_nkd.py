@@ -1,10 +1,8 @@
 """NKD's modules, training and evaluation, on a tiny model."""
 
-import copy
 import json
 from pathlib import Path
 
-import numpy as np
 import pytest
 import tiny
 import tiny_kb
@@ -19,7 +17,6 @@ from kgchat.models.nkd.statement import MAX_ITEMS, SLOTS, Item, Statement
 from kgchat.models.nkd.vocabulary import FIRST_ITEM, FIRST_WORD, START_TOKEN, Vocabulary
 from kgchat.runtime import torch_backend
 from kgchat.runtime.checkpoint import read_config
-from kgchat.runtime.graphs import NkdGraphs
 from kgchat.training.trainer import Trainer
 
 ITEMS = slice(FIRST_ITEM, FIRST_WORD)
@@ -184,30 +181,18 @@ def test_a_resumed_run_ends_as_an_unbroken_one(
         assert Path("run", name).read_bytes() == (tiny_nkd / name).read_bytes()
 
 
-def test_no_label_reaches_inference(kgchat, tiny_nkd, tiny_kb_data, monkeypatch):
-    seen, load = [], torch_backend.load_nkd
-
-    def recording(graph):
-        def run(*arrays):
-            seen.append([np.asarray(array).tobytes() for array in arrays])
-            return graph(*arrays)
-
-        return run
-
-    monkeypatch.setattr(torch_backend, "load_nkd", lambda *a: NkdGraphs(*map(recording, load(*a))))
-
+def test_no_label_reaches_inference(kgchat, tiny_nkd, tiny_kb_data, model_inputs):
     def inputs(dialogue):
-        seen.clear()
         batch = tiny.write_jsonl(Path("batch.jsonl"), [dialogue])
         options = ("--kb", tiny_kb_data / "kb.json", "--checkpoint", tiny_nkd, "--seed", 0)
         assert kgchat("ask", "--batch", batch, *options).code == 0
-        return copy.deepcopy(seen)
+        return model_inputs()
 
     labelled = {"messages": tiny_kb.dialogue(60)["messages"][:3]}
     bare = {
         "messages": [{key: m[key] for key in ("role", "content")} for m in labelled["messages"]]
     }
-    assert inputs(labelled) == inputs(bare) != []
+    assert inputs(labelled) == inputs(bare) != {}
 
 
 def test_mistaken_pairings_are_refused(

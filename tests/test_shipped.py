@@ -1,13 +1,16 @@
 """The shipped checkpoint, end to end. The first run downloads its backbones."""
 
+import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pexpect
 import pyte
 import pytest
+import tiny
 
 from kgchat import Chat
 from kgchat.chat.responder import Responder
@@ -15,6 +18,7 @@ from kgchat.data.dialogue import Context, Utterance
 from kgchat.knowledge.files import read_pool
 from kgchat.paths import BUNDLED
 
+BACKEND = "onnx"
 SAMPLE_POOL = BUNDLED / "kb" / "lighthouse.md"
 
 
@@ -107,3 +111,48 @@ def test_a_chat_in_a_terminal_highlights_the_span():
     assert "41 metres" in highlighted
     assert "spiral" not in highlighted
     assert any("and its spiral stair" in line for line in screen.display)
+
+
+@pytest.mark.usefixtures("opened")
+def test_a_warm_start_imports_neither_torch_nor_transformers():
+    script = (
+        f"import sys, kgchat; kgchat.Chat({str(SAMPLE_POOL)!r}).say('How tall is it?');"
+        "print({'torch', 'transformers'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_a_turn_depends_on_its_seed_and_messages_alone(chat, kgchat):
+    messages = ["How long is the crossing?", "Can I bring a dog?", "When do the puffins arrive?"]
+    dialogues = [{"messages": [{"role": "user", "content": text}]} for text in messages]
+    batch = tiny.write_jsonl(Path("batch.jsonl"), dialogues)
+    result = kgchat("ask", "--batch", batch, "--pool", SAMPLE_POOL, "--seed", 0, "--json")
+    assert result.out.splitlines()[-1] == chat.say(messages[-1]).to_json()
+
+
+def test_tell_me_more_moves_on(chat):
+    turns = [chat.say(text) for text in ("How tall is the tower?", "tell me more", "go on")]
+    assert {turn.status for turn in turns} == {"answered"}
+    assert len({turn.spans[0].sentence for turn in turns}) == 3
+
+
+def test_int8_scores_as_float32_does(kgchat, monkeypatch):
+    def figures(backend):
+        monkeypatch.setenv("KGCHAT_BACKEND", backend)
+        arguments = ("--split", "valid", "--samples", 0, "--limit", 200, "--json")
+        result = kgchat("eval", BUNDLED / "datasets" / "helpdesk", *arguments)
+        metrics = json.loads(result.out)["metrics"]
+        return {name: metrics[name] for name in ("accuracy", "answer", "span_f1")}
+
+    assert figures("onnx") == pytest.approx(figures("torch"), abs=1.5)  # two turns
+
+
+def test_the_int8_decoder_is_as_sure_as_float32(responder, monkeypatch):
+    monkeypatch.setenv("KGCHAT_BACKEND", "torch")
+    message, replies = "How tall is the tower?", ["It is 41 metres tall.", "The tower is red."]
+    knowledge = selection(responder, message).candidates[0]
+    fast, exact = (
+        list(map(sum, writer.surprisals(writer.encode(message, knowledge), replies)))
+        for writer in (responder.writer, Responder().colv.writer)
+    )
+    assert fast == pytest.approx(exact, rel=0.1, abs=0.5)

@@ -13,6 +13,7 @@ from kgchat.chat.responder import Responder
 from kgchat.data.dialogue import Context, Utterance
 from kgchat.paths import BUNDLED
 
+BACKEND = "onnx"
 KAYAKS = """Name,Brand,Style,Price (USD),Weight (kg),Made in
 Otter 10,Fjordline,touring,900,21,Norway
 Otter 12,Fjordline,touring,1200,24,Norway

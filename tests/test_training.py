@@ -6,9 +6,12 @@ import pytest
 import tiny
 from kgchat.training.response import training_replies
 
+from kgchat.data.datasets import DataSet
 from kgchat.data.dialogue import Context, LabelledTurn, Message
 from kgchat.data.evidence import locate
 from kgchat.knowledge.pool import Passage, pool_of
+from kgchat.training.colv.corpus import load_corpus
+from kgchat.training.config import load_config
 from kgchat.training.corpus import GroundedTurn
 from kgchat.training.trainer import Trainer
 
@@ -126,3 +129,21 @@ def test_a_bad_checkpoint_is_named(refused, tiny_checkpoint, notes, file, old, n
     copy = Path(shutil.copytree(tiny_checkpoint, "copy"))
     (copy / file).write_bytes((copy / file).read_bytes().replace(old, new))
     assert cause in refused("ask", "--pool", notes, "--checkpoint", copy, "Hello?")
+
+
+def test_withheld_turns_lose_their_evidence_and_become_unanswerable():
+    text = "The otter is shy. The otter eats eels at dusk. The otter naps."
+    messages = [
+        {"role": "user", "content": "Which fish does the otter eat?"},
+        {"role": "assistant", "content": "Eels.", "evidence": ["eels"]},
+        {"role": "user", "content": "Tell me more."},
+        {"role": "assistant", "content": "It naps.", "evidence": ["naps"]},
+    ]
+    tiny.write_jsonl(Path("set/train.jsonl"), [{"pool": [{"text": text}], "messages": messages}])
+    config = load_config("colv", assignments=["data.withheld.set=1"]).data
+    *_, added = turns = load_corpus([DataSet.in_folder(Path("set"))], config, 0).train["set"]
+    assert (len(turns), added.turn.gold.unanswerable) == (3, True)
+    assert [(s.text, s.position) for s in added.pool] == [
+        ("The otter is shy.", 0),
+        ("The otter naps.", 1),
+    ]

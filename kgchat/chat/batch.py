@@ -7,12 +7,13 @@ from kgchat.chat.chat import open_kb
 from kgchat.chat.options import TurnOptions
 from kgchat.chat.responder import Responder
 from kgchat.chat.turn import Turn
-from kgchat.data.dialogue import read_dialogues
+from kgchat.data.dialogue import Dialogue, read_dialogues
 from kgchat.data.knowledge import own_kb
 from kgchat.errors import KgchatError
-from kgchat.knowledge.files import read_pool
+from kgchat.knowledge.documents import open_documents
 from kgchat.knowledge.pool import pool_of
 from kgchat.progress import notice
+from kgchat.runtime.workers import in_parallel
 
 
 def answer_batch(
@@ -23,8 +24,8 @@ def answer_batch(
     options: TurnOptions,
 ) -> Iterator[Turn]:
     """A dialogue's own pool or KB takes the place of the shared one."""
-    dialogues, shared_kb, shared_pool = read_dialogues(file), open_kb(kb), read_pool(pool)
-    without = 0 if shared_kb or shared_pool else sum(not (d.pool or d.kb) for d in dialogues)
+    dialogues, shared_kb, documents = read_dialogues(file), open_kb(kb), open_documents(pool)
+    without = 0 if shared_kb or documents else sum(not (d.pool or d.kb) for d in dialogues)
     if without == len(dialogues):
         raise KgchatError(
             f'No dialogue in {file} has a "pool". Add them, or give --pool FILE or --kb FILE.'
@@ -32,6 +33,12 @@ def answer_batch(
     if without:
         notice(f"{without} of the dialogues have no pool, so their turns are `unknown`")
     responder = Responder(checkpoints)
-    for dialogue in dialogues:
-        knowledge = own_kb(dialogue) or shared_kb, pool_of(dialogue.pool or ()) or shared_pool
-        yield responder.respond(dialogue.context(), *knowledge, options)
+
+    def answer(dialogue: Dialogue) -> Turn:
+        context, own_pool = dialogue.context(), pool_of(dialogue.pool or ())
+        read = own_pool or documents.pool(context.said_by("user"), context.said_by("assistant"))
+        return responder.respond(context, own_kb(dialogue) or shared_kb, read, options)
+
+    # A KB's turns build on the cached turns before them, so they go one at a time.
+    has_kb = shared_kb or any(dialogue.kb for dialogue in dialogues)
+    yield from map(answer, dialogues) if has_kb else in_parallel(answer, dialogues)

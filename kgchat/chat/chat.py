@@ -4,16 +4,18 @@ import os
 import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kgchat.chat.options import TurnOptions
-from kgchat.chat.responder import Responder
+from kgchat.chat.responder import Preview, Responder
 from kgchat.chat.turn import Turn
 from kgchat.data.dialogue import MAX_MESSAGE_CHARS, Context, Utterance
 from kgchat.errors import KgchatError
-from kgchat.knowledge.files import read_pool
-from kgchat.knowledge.kb.base import KnowledgeBase
-from kgchat.knowledge.kb.files import read_kb, summary
+from kgchat.knowledge.documents import open_documents
 from kgchat.progress import notice
+
+if TYPE_CHECKING:
+    from kgchat.knowledge.kb.base import KnowledgeBase
 
 PathName = str | os.PathLike[str]
 PathNames = PathName | Iterable[PathName] | None
@@ -42,18 +44,22 @@ class Chat:
         diverse: bool = False,
     ) -> None:
         self._options = TurnOptions(samples, top, seed, diverse)
-        self.kb, self.pool = open_kb(_paths(kb)), read_pool(_paths(pool))
-        if not self.kb and not self.pool:
+        self.kb, self.documents = open_kb(_paths(kb)), open_documents(_paths(pool))
+        if not self.kb and not self.documents:
             raise KgchatError("There is nothing to answer from. Give --pool FILE or --kb FILE.")
         self._responder = Responder(_paths(checkpoint))
-        self._responder.prepare(self.kb, self.pool)
+        self._responder.prepare(self.kb, self.documents.pool([], []))
         self.history: list[Utterance] = []
 
-    def say(self, text: str) -> Turn:
-        """The conversation goes on from the turn's first reply."""
+    def say(self, text: str, preview: Preview | None = None) -> Turn:
+        """The conversation goes on from the turn's first reply.
+
+        `preview` is called with a document's evidence, before the replies are sampled.
+        """
         said = Utterance("user", clean_message(text))
         context = Context((*self.history, said))
-        turn = self._responder.respond(context, self.kb, self.pool, self._options)
+        pool = self.documents.pool(context.said_by("user"), context.said_by("assistant"))
+        turn = self._responder.respond(context, self.kb, pool, self._options, preview)
         self.history += [said, Utterance("assistant", turn.replies[0].text)]
         return turn
 
@@ -61,9 +67,12 @@ class Chat:
         self.history = []
 
 
-def open_kb(paths: Sequence[Path]) -> KnowledgeBase | None:
+def open_kb(paths: Sequence[Path]) -> "KnowledgeBase | None":
     if not paths:
         return None
+    from kgchat.knowledge.kb.base import KnowledgeBase
+    from kgchat.knowledge.kb.files import read_kb, summary
+
     graph = read_kb(paths)
     notice(f"{', '.join(path.name for path in paths)}: {summary(graph)}")
     return KnowledgeBase(graph)

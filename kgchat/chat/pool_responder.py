@@ -1,20 +1,21 @@
 """One turn over a pool of English sentences."""
 
 from collections import Counter
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from kgchat.chat.options import TurnOptions
 from kgchat.chat.phrases import PHRASES
-from kgchat.chat.replies import best_replies
+from kgchat.chat.replies import ReplySampler
 from kgchat.chat.turn import Reply, Span, Status, Turn
 from kgchat.data.dialogue import Context
 from kgchat.knowledge.words import words
 from kgchat.models.colv.config import ColvConfig
 from kgchat.models.colv.prompt import Knowledge
+from kgchat.runtime.backends import load_graphs
 from kgchat.runtime.generation import ReplyWriter
+from kgchat.runtime.graphs import ColvGraphs
 from kgchat.runtime.selection import Selection, SpanSelector
 
 PLAUSIBLE = 0.03  # `diverse` draws no span that is less likely than this share of the best
@@ -23,10 +24,7 @@ PLAUSIBLE = 0.03  # `diverse` draws no span that is less likely than this share 
 class PoolResponder:
     def __init__(self, folder: Path, config: ColvConfig) -> None:
         self._config = config
-        # Imported late, so that a bad argument is reported without waiting for torch.
-        from kgchat.runtime.torch_backend import load_colv
-
-        graphs = load_colv(self._config, folder)
+        graphs = ColvGraphs(**load_graphs(config, folder))
         self.selector = SpanSelector(graphs, self._config)
         self.writer = ReplyWriter(graphs, self._config)
 
@@ -35,11 +33,11 @@ class PoolResponder:
         rng = options.rng(context.last)
         status = self._status(selection)
         listed = options.top
-        write = partial(best_replies, self.writer, context.last, rng, options.checked)
+        sampler = ReplySampler(self.writer, context.last, rng, options.checked)
         if status == "unknown":
             replies = [Reply(PHRASES["en"]["unknown"], quoted=True)]
         elif status == "chat":
-            texts = write(None, options.samples)
+            texts = sampler.best(None, options.samples)
             replies = [Reply(text, quoted=False) for text in texts] or [
                 Reply(PHRASES["en"]["chat"], True)
             ]
@@ -48,11 +46,11 @@ class PoolResponder:
             for z_k, count in _allot(selection, options, rng):
                 knowledge = selection.candidates[z_k]
                 sentence = knowledge.sentence.text
-                texts = write(knowledge, count) or [sentence]
+                texts = sampler.best(knowledge, count) or [sentence]
                 replies += (Reply(text, words(text) == words(sentence), z_k) for text in texts)
                 listed = max(listed, z_k + 1)
         spans = list(map(_span, selection.candidates, selection.probabilities))
-        return Turn(status, spans[:listed], replies)
+        return Turn(status, spans[:listed], replies, checks=dict(sampler.checks))
 
     def _status(self, selection: Selection) -> Status:
         if selection.small_talk > max(selection.unanswerable, sum(selection.probabilities)):

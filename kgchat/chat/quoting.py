@@ -8,9 +8,8 @@ from kgchat.chat.phrases import PHRASES
 from kgchat.chat.turn import Reply, Span, Turn
 from kgchat.data.dialogue import Context
 from kgchat.knowledge.index import Embed
-from kgchat.knowledge.kb.neighbours import text_terms
 from kgchat.knowledge.pool import Pool
-from kgchat.knowledge.words import FUNCTION_WORDS, is_chinese, words
+from kgchat.knowledge.words import FUNCTION_WORDS, is_chinese, text_terms, words
 
 ANSWER_ABOVE = 0.36
 SHARE_OF_MEANING = 0.7  # the rest of a score is the share of the question's words

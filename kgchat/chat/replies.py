@@ -1,59 +1,78 @@
 """Which of the decoder's samples are shown, and in what order."""
 
+from collections import Counter
+from dataclasses import dataclass, field
+
 import numpy as np
 
+from kgchat.chat import lexicon
 from kgchat.chat.check import fault
-from kgchat.knowledge.words import word_f1, words
+from kgchat.chat.turn import PASSED
+from kgchat.knowledge.words import content_stems, word_f1, words
 from kgchat.models.colv.prompt import Knowledge
 from kgchat.runtime.generation import ReplyWriter
 
-ROUNDS = ((True, 4), (False, 8))  # (greedy, draws for each reply wanted)
-MAX_EXTRA_NATS = 6.5  # how much less likely than the best a shown reply may be
+ROUNDS = ((True, 3), (False, 5))  # (greedy, draws for each reply wanted)
+MAX_EXTRA_NATS = 6.5  # how much less likely than the likeliest a shown reply may be
+NATS_FOR_A_WORD = 0.3  # of the sentence: likelihood alone would favour replies that say the least
 SAME_REPLY = 0.9  # the word F1 from which two texts are all but the same
 
 
-def best_replies(
-    writer: ReplyWriter,
-    message: str,
-    rng: np.random.Generator,
-    checked: bool,
-    knowledge: Knowledge | None,
-    count: int,
-) -> list[str]:
-    """Up to `count` different replies that pass the check.
+@dataclass
+class ReplySampler:
+    """Draws the replies to one message."""
 
-    z_r alone varies the first round. If that gives too few, a larger one samples tokens too.
-    """
-    if not count:
-        return []
-    prompt = writer.encode(message, knowledge)
-    surprisal: dict[str, float] = {}
-    for greedy, draws in ROUNDS:
-        drawn = dict.fromkeys(writer.draw(prompt, draws * count, rng, greedy))
-        new = [text for text in drawn if text not in surprisal]
-        new = [text for text in new if not (checked and fault(text, message, knowledge))]
-        if new:
-            surprisal.update(zip(new, map(sum, writer.surprisals(prompt, new)), strict=True))
-        likely = _likeliest(surprisal)
-        if len(likely) >= count:
-            break
-    return _most_varied(likely, knowledge)[:count]
+    writer: ReplyWriter
+    message: str
+    rng: np.random.Generator
+    checked: bool
+    checks: Counter[str] = field(default_factory=Counter)  # samples, by the check's verdict
+
+    def best(self, knowledge: Knowledge | None, count: int) -> list[str]:
+        """Up to `count` different replies that pass the check.
+
+        z_r alone varies the first round. If that gives too few, a larger one samples tokens too.
+        """
+        if not count:
+            return []
+        allowed = lexicon.REPLY_WORDS if knowledge else lexicon.SMALL_TALK_WORDS
+        prompt = self.writer.encode(self.message, knowledge, allowed if self.checked else None)
+        sentence = knowledge.sentence.text if knowledge else ""
+        surprisal: dict[str, float] = {}
+        for greedy, draws in ROUNDS:
+            drawn = self.writer.draw(prompt, draws * count, self.rng, greedy)
+            if new := [text for text in self._passing(drawn, knowledge) if text not in surprisal]:
+                nats = map(sum, self.writer.surprisals(prompt, new))
+                surprisal.update(zip(new, nats, strict=True))
+            fresh, repeats = _fresh_first(_ranked(surprisal, sentence), sentence)
+            if len(fresh) >= count:
+                break
+        return (fresh + repeats)[:count]
+
+    def _passing(self, drawn: list[str], knowledge: Knowledge | None) -> list[str]:
+        verdicts = {text: fault(text, self.message, knowledge) or PASSED for text in set(drawn)}
+        self.checks.update(verdicts[text] for text in drawn)
+        return [t for t in dict.fromkeys(drawn) if verdicts[t] == PASSED or not self.checked]
 
 
-def _likeliest(surprisal: dict[str, float]) -> list[str]:
+def _ranked(surprisal: dict[str, float], sentence: str) -> list[str]:
     """A far-out z_r garbles grammar, which the check cannot see but the typical z_r can."""
+    known = set(content_stems(sentence))
+    cost = {
+        text: nats - NATS_FOR_A_WORD * len(known.intersection(content_stems(text)))
+        for text, nats in surprisal.items()
+    }
     by_words: dict[tuple[str, ...], str] = {}  # so that a comma is no difference
-    for text in sorted(surprisal, key=surprisal.__getitem__):
+    for text in sorted(cost, key=cost.__getitem__):
         if surprisal[text] <= min(surprisal.values()) + MAX_EXTRA_NATS:
             by_words.setdefault(tuple(words(text)), text)
     return list(by_words.values())
 
 
-def _most_varied(texts: list[str], knowledge: Knowledge | None) -> list[str]:
-    """A reply that all but repeats the sentence or a likelier reply goes to the end."""
-    sentence = knowledge.sentence.text if knowledge else ""
+def _fresh_first(texts: list[str], sentence: str) -> tuple[list[str], list[str]]:
+    """The second list holds those that all but repeat the sentence or a better reply."""
     fresh: list[str] = []
     for text in texts:
         if all(word_f1(text, other) < SAME_REPLY for other in (sentence, *fresh)):
             fresh.append(text)
-    return fresh + [text for text in texts if text not in fresh]
+    return fresh, [text for text in texts if text not in fresh]

@@ -1,26 +1,32 @@
 """One turn, from a context and its knowledge. `chat`, `ask` and `eval` all come through here."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from kgchat.chat.kb import long_text
-from kgchat.chat.kb.responder import KbResponder
-from kgchat.chat.kb.steps import Step
 from kgchat.chat.options import TurnOptions
 from kgchat.chat.pool_responder import PoolResponder
 from kgchat.chat.quoting import Quoter, is_english
 from kgchat.chat.turn import Turn
 from kgchat.data.dialogue import Context
 from kgchat.errors import KgchatError
-from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.knowledge.pool import Pool
 from kgchat.models.colv.config import ColvConfig
 from kgchat.models.nkd.config import NkdConfig
 from kgchat.paths import SHIPPED_COLV, SHIPPED_NKD
 from kgchat.progress import notice
 from kgchat.runtime.checkpoint import is_unfinished, kind_of, read_config
+
+if TYPE_CHECKING:  # a chat over documents starts sooner without the code for KBs
+    from kgchat.chat.kb.responder import KbResponder
+    from kgchat.chat.kb.steps import Step
+    from kgchat.knowledge.kb.base import KnowledgeBase
+
+Preview = Callable[[Turn], None]  # gets a turn's evidence while its replies are still to come
 
 
 class Responder:
@@ -56,10 +62,15 @@ class Responder:
             self.colv.selector.index(pool)
 
     def respond(
-        self, context: Context, kb: KnowledgeBase | None, pool: Pool, options: TurnOptions
+        self,
+        context: Context,
+        kb: KnowledgeBase | None,
+        pool: Pool,
+        options: TurnOptions,
+        preview: Preview | None = None,
     ) -> Turn:
         if not kb:
-            return self._from_pool(context, pool, options)
+            return self._from_pool(context, pool, options, preview)
         step = self.nkd(kb).step(kb, context.utterances)
         turn = self._from_kb(context, step, options)
         if not pool:
@@ -74,6 +85,8 @@ class Responder:
         return replace(turn, spans=turn.spans or found.spans)
 
     def _from_kb(self, context: Context, step: Step, options: TurnOptions) -> Turn:
+        from kgchat.chat.kb import long_text
+
         turn = self.nkd(step.match.scene.kb).word(step, options)
         pool = long_text.pool_to_search(step)
         found = self._from_pool(context, pool, options) if pool else None
@@ -81,12 +94,17 @@ class Responder:
             found = long_text.quotation(step)
         if not found:
             return turn
-        return replace(turn, status="answered", spans=found.spans, replies=found.replies)
+        return replace(found, facts=turn.facts, entities=turn.entities)
 
-    def _from_pool(self, context: Context, pool: Pool, options: TurnOptions) -> Turn:
-        if is_english(pool):
-            return self.colv.word(context, self.colv.selector(context, pool), options)
-        return self._quoter(context, pool, options.top)
+    def _from_pool(
+        self, context: Context, pool: Pool, options: TurnOptions, preview: Preview | None = None
+    ) -> Turn:
+        if not is_english(pool):
+            return self._quoter(context, pool, options.top)
+        selection = self.colv.selector(context, pool)
+        if preview:
+            preview(self.colv.word(context, selection, replace(options, samples=0)))
+        return self.colv.word(context, selection, options)
 
     @cached_property
     def _quoter(self) -> Quoter:
@@ -94,6 +112,8 @@ class Responder:
 
 
 def _load_nkd(folder: Path) -> KbResponder:
+    from kgchat.chat.kb.responder import KbResponder
+
     config = read_config(folder)
     assert isinstance(config, NkdConfig)
     return KbResponder(folder, config)

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 Status = Literal["answered", "chat", "unknown", "ambiguous"]
+PASSED = "passed"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Turn:
     replies: list[Reply]
     facts: list[Fact] = field(default_factory=list)
     entities: list[Entity] = field(default_factory=list)
+    checks: dict[str, int] = field(default_factory=dict)  # samples, by PASSED or their fault
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

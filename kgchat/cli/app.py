@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kgchat.cli import conversation, research
+from kgchat.cli import cache, conversation, research
 from kgchat.errors import KgchatError
 from kgchat.progress import notice
 
@@ -17,6 +17,7 @@ app.command()(conversation.ask)
 app.command()(research.preprocess)
 app.command()(research.train)
 app.command("eval")(research.evaluate)
+app.command("cache")(cache.show_or_clear)
 
 
 def _print_version(asked: bool) -> None:

@@ -5,12 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from prompt_toolkit import PromptSession
-from prompt_toolkit.completion import WordCompleter
-from prompt_toolkit.output import create_output
-
 from kgchat.chat.chat import Chat
-from kgchat.cli.views import print_turn
+from kgchat.cli.views import evidence_preview, print_turn
 from kgchat.errors import KgchatError
 from kgchat.progress import notice
 
@@ -51,10 +47,14 @@ def run_repl(chat: Chat, as_json: bool) -> None:
 
 
 def _converse(chat: Chat, as_json: bool) -> None:
-    files = dict.fromkeys(sentence.source.rpartition(":")[0] for sentence in chat.pool)
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.completion import WordCompleter
+    from prompt_toolkit.output import create_output
+
+    files = chat.documents.names
     origin = ", ".join(files) if len(files) <= 3 else f"{len(files)} files"
-    if chat.pool:
-        notice(f"{origin}: {len(chat.pool):,} sentences")
+    if chat.documents:
+        notice(f"{origin}: {len(chat.documents):,} sentences")
     notice("/help lists commands; Ctrl-D leaves.")
     session: PromptSession[str] = PromptSession(
         [("bold ansicyan", "› ")],
@@ -80,4 +80,6 @@ def _handle(line: str, chat: Chat, as_json: bool, echo: bool = False) -> None:
     elif line.startswith("/") and line[1:].isalpha() and not echo:
         raise KgchatError(f"There is no command {line}. /help lists them.")
     elif line:
-        print_turn(chat.say(line), as_json, asked=line if echo else None)
+        with evidence_preview(shown=not (echo or as_json)) as preview:
+            turn = chat.say(line, preview)
+        print_turn(turn, as_json, asked=line if echo else None)

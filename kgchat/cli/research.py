@@ -65,6 +65,7 @@ def evaluate(
     ] = None,
     limit: Annotated[int | None, Option(min=1, help="Score a fixed sample of N turns.")] = None,
     seed: Annotated[int, Option(min=0, help="Seeds the replies.")] = 0,
+    samples: Annotated[int, Option(help="Replies in a turn; 0 scores retrieval alone.")] = 3,
     unchecked: Annotated[
         bool, Option("--unchecked", help="Score the decoder without the reply check.")
     ] = False,
@@ -79,7 +80,7 @@ def evaluate(
     from kgchat.evaluation.evaluate import evaluate
 
     report = evaluate(
-        dataset, split, checkpoint, limit, TurnOptions(seed=seed, checked=not unchecked)
+        dataset, split, checkpoint, limit, TurnOptions(samples, seed=seed, checked=not unchecked)
     )
     if as_json:
         print(report.to_json())

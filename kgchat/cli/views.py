@@ -1,6 +1,7 @@
 """Turns and reports in the terminal. Users' text enters only through `literal`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from rich.console import Console, Group, RenderableType
@@ -9,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from kgchat.chat.turn import Span, Turn
-from kgchat.progress import literal
+from kgchat.progress import literal, stderr
 
 if TYPE_CHECKING:
     from kgchat.evaluation.evaluate import Report
@@ -32,6 +33,22 @@ def print_turn(turn: Turn, as_json: bool, asked: str | None = None) -> None:
     with console.capture() as view:
         console.print(turn_view(turn, styled), width=min(console.width, MAX_WIDTH))
     print("\n".join(line.rstrip() for line in view.get().splitlines()), flush=True)
+
+
+@contextmanager
+def evidence_preview(shown: bool) -> Iterator[Callable[[Turn], None] | None]:
+    """Shows a turn's spans until its replies are ready, and then clears them."""
+    if not shown or not stderr.is_terminal:
+        yield None
+        return
+    from rich.live import Live
+
+    def show(turn: Turn) -> None:
+        if turn.status == "answered":
+            live.update(Padding(_spans(turn, not stderr.no_color), (1, 0, 0, 2)), refresh=True)
+
+    with Live(console=stderr, auto_refresh=False, transient=True, redirect_stdout=False) as live:
+        yield show
 
 
 def turn_view(turn: Turn, styled: bool = True) -> RenderableType:

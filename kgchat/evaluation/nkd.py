@@ -1,6 +1,6 @@
 """NKD's figures: matched facts, diffused entities, and the entities that replies name."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from kgchat.chat.responder import Responder
 from kgchat.data.datasets import DataSet
 from kgchat.data.dialogue import Context, Dialogue, Message
 from kgchat.data.knowledge import kb_loader
+from kgchat.evaluation.metrics import check_outcomes
 from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.progress import with_bar
 
@@ -39,12 +40,12 @@ def measure(
     outcomes: dict[str, list[float]] = defaultdict(list)
     for kb, context, gold in with_bar(turns, "Evaluating"):
         step = responder.nkd(kb).step(kb, context.utterances)
-        (reply, nodes), *_ = responder.nkd(kb).replies(step, options)
+        checks = Counter[str]()
+        (reply, nodes), *_ = responder.nkd(kb).replies(step, options, checks)
         named = {kb.graph.ids[node].casefold() for node in nodes}
-        for name, outcome in _outcomes(step, named, gold):
+        for name, outcome in (*_outcomes(step, named, gold), *check_outcomes(reply, checks)):
             outcomes[name].append(100 * outcome)
         outcomes["entity_count"].append(len(nodes))
-        outcomes["quoted"].append(100 * reply.quoted)
     return {name: fmean(values) for name, values in outcomes.items()}
 
 

@@ -2,18 +2,20 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from kgchat.errors import KgchatError
 from kgchat.knowledge.blocks import pool_of_blocks
 from kgchat.knowledge.decoding import read_text
 from kgchat.knowledge.markdown import markdown_blocks
 from kgchat.knowledge.plain_text import text_blocks
-from kgchat.knowledge.pool import Pool, Sentence
+from kgchat.knowledge.pool import Pool
 from kgchat.progress import notice
 
-MAX_FILE_MEGABYTES = 20
+MAX_FILE_MEGABYTES = 200
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 READERS = {
     ".md": markdown_blocks,
@@ -23,20 +25,34 @@ READERS = {
 }
 
 
-def read_pool(paths: Iterable[Path]) -> Pool:
-    """A file that is named must be readable. In a folder, one that is not is skipped."""
-    given = [path.expanduser() for path in paths]
-    files = {file.resolve(): file for path in given for file in _files_in(path)}.values()
-    telling_apart = len({file.name for file in files}) < len(files)
-    pool: list[Sentence] = []
-    for file in files:
+class PoolFile(NamedTuple):
+    path: Path
+    name: str  # as sources show it
+    named: bool  # by the user, and not found in a folder
+
+    def read(self) -> Pool:
+        """A file that is named must be readable. In a folder, one that is not is skipped."""
         try:
-            pool += _read_file(file, str(file) if telling_apart else file.name)
+            return _read_file(self.path, self.name)
         except KgchatError as error:
-            if file in given:
+            if self.named:
                 raise
             notice(f"Skipped: {error}")
-    return tuple(pool)
+            return ()
+
+
+def pool_files(paths: Iterable[Path]) -> list[PoolFile]:
+    given = dict.fromkeys(path.expanduser() for path in paths)
+    files = {file.resolve(): file for path in given for file in _files_in(path)}.values()
+    namesakes = Counter(file.name for file in files)
+    return [
+        PoolFile(file, str(file) if namesakes[file.name] > 1 else file.name, file in given)
+        for file in files
+    ]
+
+
+def read_pool(paths: Iterable[Path]) -> Pool:
+    return tuple(sentence for file in pool_files(paths) for sentence in file.read())
 
 
 def _files_in(path: Path) -> list[Path]:

@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from itertools import pairwise
 
 from Stemmer import Stemmer
 
 # A number keeps its inner punctuation ("6.50", "9:00"), and a word its apostrophe.
 WORD = re.compile(r"\d+(?:[.,:]\d+)*|[^\W\d_]+(?:['’][^\W\d_]+)?")
 HAN = re.compile(r"[\u3400-\u9fff]")
+MAX_TEXT_CHARS = 600
 
 
 def vocabulary(listed: str) -> frozenset[str]:
@@ -39,6 +41,15 @@ def stem(word: str) -> str:
     return str(_stem(word))
 
 
+def inflections(word: str) -> list[str]:
+    """Spellings that may be other forms of the word. Most are no words at all."""
+    roots = {fold(word), stem(fold(word)), stem(fold(word)) + fold(word)[-1]}
+    roots |= {root[:-1] for root in roots if root.endswith(("e", "i", "y"))}
+    endings = ("", "e", "y", "s", "es", "ies", "ed", "ied", "ing")
+    forms = [root + ending for root in roots for ending in endings]
+    return forms + [form.capitalize() for form in forms]
+
+
 def content_stems(text: str) -> list[str]:
     return [stem(word) for word in words(text) if word not in FUNCTION_WORDS]
 
@@ -56,6 +67,13 @@ def word_f1(text: str, other: str) -> float:
 def terms(text: str) -> list[str]:
     """Stems of content words, and single Chinese characters: what any two texts can share."""
     return content_stems(HAN.sub(r" \g<0> ", text))
+
+
+def text_terms(text: str) -> list[str]:
+    """Stems, and pairs of Chinese characters, since one alone says little."""
+    found = terms(text[:MAX_TEXT_CHARS])
+    pairs = [a + b for a, b in pairwise(found) if not a.isascii() and not b.isascii()]
+    return [term for term in found if term.isascii()] + pairs
 
 
 def is_chinese(text: str) -> bool:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from huggingface_hub import snapshot_download, try_to_load_from_cache
+from huggingface_hub.constants import HF_HUB_CACHE
 from tokenizers import Tokenizer
 
 from kgchat.errors import KgchatError
@@ -12,10 +12,16 @@ FILES = ["config.json", "model.safetensors", "tokenizer.json"]  # no pickles, no
 
 
 def backbone_folder(name: str) -> Path:
-    folder = Path(name) if Path(name).is_dir() else _from_hub(name)
-    if missing := [file for file in FILES if not (folder / file).is_file()]:
+    folder = Path(name) if Path(name).is_dir() else _in_cache(name) or _download(name)
+    if missing := _missing(folder):
         raise KgchatError(f"The backbone {name} has no {missing[0]}. Choose one that does.")
     return folder
+
+
+def backbone_stamp(name: str) -> str:
+    """It changes when the backbone's weights do."""
+    weights = (backbone_folder(name) / "model.safetensors").resolve()
+    return f"{weights} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
 
 
 def load_tokenizer(name: str) -> Tokenizer:
@@ -26,12 +32,23 @@ def load_tokenizer(name: str) -> Tokenizer:
     return tokenizer
 
 
-def _from_hub(name: str) -> Path:
+def _missing(folder: Path) -> list[str]:
+    return [file for file in FILES if not (folder / file).is_file()]
+
+
+def _in_cache(name: str) -> Path | None:
+    """By the cache's documented layout: the hub's own look-up imports its HTTP client first."""
+    repository = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    main = repository / "refs" / "main"
+    folder = repository / "snapshots" / main.read_text() if main.is_file() else None
+    return folder if folder and not _missing(folder) else None
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    notice(f"Downloading {name} from Hugging Face (first use only)")
     try:
-        cached = [try_to_load_from_cache(name, file) for file in FILES]
-        if all(isinstance(path, str) for path in cached):
-            return Path(str(cached[0])).parent
-        notice(f"Downloading {name} from Hugging Face (first use only)")
         return Path(snapshot_download(name, allow_patterns=FILES))
     except Exception as error:  # the hub raises its own errors, its HTTP client's and the disk's
         raise KgchatError(

@@ -5,13 +5,12 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.special import expit
 
 from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.models.nkd.comentions import Comentions, KnownEntities
 from kgchat.models.nkd.neighbourhood import Neighbourhood, neighbourhood_of
 from kgchat.runtime.embeddings import Embeddings
-from kgchat.runtime.graphs import Graph, padded
+from kgchat.runtime.graphs import Graph, padded, sigmoid
 from kgchat.runtime.matching import Match
 
 ENTITIES_IN_CONTEXT = 3  # the paper's N_e
@@ -48,7 +47,7 @@ class EntityDiffuser:
         inputs = self.inputs([(match, near)])
         ((logits,),) = self._graph(*inputs)
         order = np.argsort(-logits, kind="stable")
-        scores, best = expit(logits[order]), order[:ENTITIES_IN_CONTEXT]
+        scores, best = sigmoid(logits[order]), order[:ENTITIES_IN_CONTEXT]
         (categories,), (shares,) = inputs[1:3]
         weights = scores[: len(best)] / max(scores[: len(best)].sum(), 1)
         c_s = weights @ shares[best] @ categories

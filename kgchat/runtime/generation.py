@@ -15,8 +15,9 @@ from kgchat.runtime.sampling import sample
 class Encoded(NamedTuple):
     """A prompt after its one pass through the encoder."""
 
-    source: tuple[np.ndarray, ...]  # a generator.Source of one row
-    empty_past: np.ndarray
+    writable: np.ndarray  # (V,) the tokens that a reply may use, in order
+    source: tuple[np.ndarray, ...]  # what DecoderStep takes between z_r and the past
+    no_past: list[np.ndarray]
     mean: np.ndarray  # of p(z_r | z_k, c), (1, Z)
     deviation: np.ndarray
 
@@ -27,10 +28,15 @@ class ReplyWriter:
         self._max_tokens = config.reply_tokens
         self._prompts = PromptBuilder(load_tokenizer(config.writer))
 
-    def encode(self, message: str, knowledge: Knowledge | None) -> Encoded:
+    def encode(
+        self, message: str, knowledge: Knowledge | None, words: frozenset[str] | None = None
+    ) -> Encoded:
+        """With `words`, a reply may use only those and the prompt's; without, any token."""
         tokens, parts = (array[None] for array in self._prompts(message, knowledge))
-        memory, copy_keys, mean, deviation = self._graphs.prompt_encoder(tokens, parts)
-        return Encoded((tokens, parts, memory, copy_keys), memory[..., :0, :], mean, deviation)
+        writable = np.union1d(self._prompts.spelling(words, knowledge), tokens)
+        mean, deviation, *given = self._graphs.prompt_encoder(tokens, parts, writable)
+        source = (writable.searchsorted(tokens), parts, *given)
+        return Encoded(writable, source, [layer[:, :, :0] for layer in given[2:]], mean, deviation)
 
     def draw(
         self, prompt: Encoded, count: int, rng: np.random.Generator, greedy: bool
@@ -38,28 +44,30 @@ class ReplyWriter:
         """One reply for each of `count` draws of z_r."""
         noise = rng.standard_normal((count, prompt.mean.shape[1]), dtype=np.float32)
         z_r = prompt.mean + prompt.deviation * noise
-        past = prompt.empty_past.repeat(count, axis=2)
+        past = [layer.repeat(count, 0) for layer in prompt.no_past]
 
         def step(previous: np.ndarray, kept: np.ndarray) -> np.ndarray:
             nonlocal z_r, past
             if len(kept) < len(z_r):
-                z_r, past = z_r[kept], past.take(kept, axis=2)
-            inputs = (np.ascontiguousarray(previous[:, None]), z_r, past, *prompt.source)
-            probabilities, past = self._graphs.decoder_step(*inputs)
+                z_r, past = z_r[kept], [layer[kept] for layer in past]
+            inputs = (prompt.writable[previous, None], z_r, *prompt.source, *past)
+            probabilities, *past = self._graphs.decoder_step(*inputs)
             return probabilities[:, 0]
 
-        first_tokens = np.full(count, START_TOKEN, dtype=np.int64)
-        end_token = self._prompts.end_token
-        samples = sample(step, first_tokens, end_token, self._max_tokens, None if greedy else rng)
-        return list(filter(None, map(self._prompts.text, samples)))
+        first, end = prompt.writable.searchsorted([START_TOKEN, self._prompts.end_token])
+        samples = sample(
+            step, np.full(count, first), end, self._max_tokens, None if greedy else rng
+        )
+        texts = (self._prompts.text(prompt.writable[places].tolist()) for places in samples)
+        return list(filter(None, texts))
 
     def surprisals(self, prompt: Encoded, replies: Sequence[str]) -> list[np.ndarray]:
         """-log P(y_t) for each token of each given reply, with z_r at its prior mean."""
         targets = [self._prompts.target(reply) for reply in replies]
         previous = padded([np.concatenate([[START_TOKEN], target[:-1]]) for target in targets])
-        z_r, past = prompt.mean.repeat(len(replies), 0), prompt.empty_past.repeat(len(replies), 2)
-        probabilities, _ = self._graphs.decoder_step(previous, z_r, past, *prompt.source)
+        z_r, *past = (array.repeat(len(replies), 0) for array in (prompt.mean, *prompt.no_past))
+        probabilities, *_ = self._graphs.decoder_step(previous, z_r, *prompt.source, *past)
         return [
-            -np.log(row[np.arange(len(target)), target] + 1e-12)
+            -np.log((row[: len(target)] * (prompt.writable == target[:, None])).sum(1) + 1e-12)
             for row, target in zip(probabilities, targets, strict=True)
         ]

@@ -33,3 +33,7 @@ def padded(arrays: Sequence[np.ndarray], value: float = 0) -> np.ndarray:
         corner: list[Any] = [row, *map(slice, array.shape)]
         batch[tuple(corner)] = array
     return batch
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -logits))

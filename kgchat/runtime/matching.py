@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy.special import expit
 
 from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.knowledge.parsing.acts import ACTS, Act
@@ -19,7 +18,7 @@ from kgchat.models.nkd.tokens import MessageTokens
 from kgchat.progress import with_bar
 from kgchat.runtime.backbones import load_tokenizer
 from kgchat.runtime.embeddings import Embeddings
-from kgchat.runtime.graphs import NkdGraphs, padded
+from kgchat.runtime.graphs import NkdGraphs, padded, sigmoid
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")
@@ -127,7 +126,7 @@ class Matcher:
             logits, log_acts, h_k, _ = self._graphs.matcher(*inputs)
             for index, (scene, question) in enumerate(zip(batch, questions, strict=True)):
                 rows = question.candidates.rows
-                scores = expit(logits[index, : len(rows)])
+                scores = sigmoid(logits[index, : len(rows)])
                 acts = dict(zip(ACTS, np.exp(log_acts[index]).tolist(), strict=True))
                 c_f = self._c_f(scene, rows, scores, inputs[5][index], inputs[6][index])
                 yield Match(scene, rows, scores, acts, h_k[index], c_f)

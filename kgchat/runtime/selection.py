@@ -23,6 +23,7 @@ from kgchat.models.colv.window import (
 from kgchat.runtime.backbones import load_tokenizer
 from kgchat.runtime.embeddings import Embeddings
 from kgchat.runtime.graphs import ColvGraphs, Graph
+from kgchat.runtime.vector_store import VectorStore
 
 SELECTOR_PADDING = (0, PADDING, -1, 0, 0, 0)  # for each of Shortlisted.inputs
 _COMPOUND = re.compile(r"\w+(?:[-.,:/@'’]\w+)*")  # "non-refundable", "6.50", an address
@@ -67,7 +68,8 @@ class SpanSelector:
     def __init__(self, graphs: ColvGraphs, config: ColvConfig) -> None:
         self._graphs = graphs
         self._windows = WindowBuilder(load_tokenizer(config.reader), config)
-        embed = Embeddings(graphs.embedder, load_tokenizer(config.embedder))
+        store = VectorStore(config.embedder)
+        embed = Embeddings(graphs.embedder, load_tokenizer(config.embedder), store=store)
         self.index = lru_cache(maxsize=4)(lambda pool: PoolSignals(PoolIndex(pool, embed), embed))
 
     def __call__(self, context: Context, pool: Pool) -> Selection:

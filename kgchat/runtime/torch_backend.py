@@ -20,7 +20,7 @@ from kgchat.models.nkd.config import NkdConfig
 from kgchat.models.nkd.model import Nkd
 from kgchat.paths import replacing
 from kgchat.runtime.backbones import backbone_folder
-from kgchat.runtime.checkpoint import CONFIG_FILE, WEIGHTS_FILE, write_config
+from kgchat.runtime.checkpoint import CONFIG_FILE, WEIGHTS_FILE, ModelConfig, write_config
 from kgchat.runtime.graphs import ColvGraphs, Graph, NkdGraphs
 
 # Dropout inside the backbones is slow on a CPU, and adapters this small do without it.
@@ -68,29 +68,30 @@ def load_weights(model: Colv | Nkd, folder: Path) -> None:
     model.load_state_dict(stored, strict=False)
 
 
-def load_nkd(config: NkdConfig, folder: Path) -> NkdGraphs:
-    model = build_nkd(config)
+def load_model(config: ModelConfig, folder: Path) -> Colv | Nkd:
+    """For inference: its adapters are merged into the backbones."""
+    model = build_colv(config) if isinstance(config, ColvConfig) else build_nkd(config)
     load_weights(model, folder)
     _merge_adapters(model)
-    return nkd_graphs(model)
+    return model
 
 
-def nkd_graphs(model: Nkd) -> NkdGraphs:
+def graph_modules(model: Colv | Nkd) -> dict[str, nn.Module]:
+    if isinstance(model, Colv):
+        writing = PromptEncoder(model.generator), DecoderStep(model.generator)
+        modules = (model.embedder, model.shortlist, model.selector, *writing)
+        return dict(zip(ColvGraphs._fields, modules, strict=True))
     retrieval = (model.embedder, model.context_encoder, model.matcher, model.diffuser)
-    return NkdGraphs(*map(as_graph, (*retrieval, model.speaker.context, model.speaker.decoder)))
+    speaking = (model.speaker.context, model.speaker.decoder)
+    return dict(zip(NkdGraphs._fields, (*retrieval, *speaking), strict=True))
 
 
-def load_colv(config: ColvConfig, folder: Path) -> ColvGraphs:
-    model = build_colv(config)
-    load_weights(model, folder)
-    _merge_adapters(model)
-    return ColvGraphs(
-        embedder=as_graph(model.embedder),
-        shortlist=as_graph(model.shortlist),
-        selector=as_graph(model.selector),
-        prompt_encoder=as_graph(PromptEncoder(model.generator)),
-        decoder_step=as_graph(DecoderStep(model.generator)),
-    )
+def graphs_of(model: Colv | Nkd) -> dict[str, Graph]:
+    return {name: as_graph(module) for name, module in graph_modules(model).items()}
+
+
+def load_graphs(config: ModelConfig, folder: Path) -> dict[str, Graph]:
+    return graphs_of(load_model(config, folder))
 
 
 def as_graph(module: nn.Module) -> Graph:

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import (
+    Field,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
@@ -25,6 +26,10 @@ class DataConfig(Settings):
     max_dialogues: dict[str, PositiveInt]
     validation_turns: PositiveInt
     supported_replies_only: bool
+
+
+class ColvDataConfig(DataConfig):
+    withheld: dict[str, Annotated[float, Field(ge=0, le=1)]]
 
 
 class StageConfig(Settings):
@@ -51,7 +56,7 @@ class SpeakingStageConfig(StageConfig):
 class ColvTraining(Settings):
     seed: NonNegativeInt
     model: ColvConfig
-    data: DataConfig
+    data: ColvDataConfig
     shortlist: StageConfig
     knowledge: KnowledgeStageConfig
     response: ResponseStageConfig
@@ -102,7 +107,7 @@ def _nested(assignment: str) -> dict[str, Any]:
 
 
 def _override(settings: dict[str, Any], overrides: dict[str, Any], prefix: str = "") -> None:
-    by_data_set = prefix.endswith(("mix.", "max_dialogues."))
+    by_data_set = prefix.endswith(("mix.", "max_dialogues.", "withheld."))
     for name, value in overrides.items():
         if name not in settings and not by_data_set:
             (nearest,) = get_close_matches(str(name), settings, n=1, cutoff=0)

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from kgchat.chat.kb.steps import Step
 from kgchat.chat.turn import Reply, Span, Turn
 from kgchat.knowledge.kb.base import KnowledgeBase
-from kgchat.knowledge.kb.neighbours import text_terms
 from kgchat.knowledge.parsing.parse import RECORD_MARK
 from kgchat.knowledge.pool import Pool, Sentence
 from kgchat.knowledge.sentences import split_sentences
+from kgchat.knowledge.words import text_terms
 
 QUOTED_WHOLE = 320  # characters: a short text answers "what is it about?" better than a span of it
 SHARED_TERMS = 0.5

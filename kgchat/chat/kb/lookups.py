@@ -27,6 +27,8 @@ _JOINED = cues.cue("and|plus|as well as", "[和与跟及、]|[，,？?].*[哪谁
 def look_up(reading: Reading) -> Plan:
     """The best group of facts, for each entity that the message names or refers to."""
     best, parse = reading.matched[0], reading.parse
+    if _goes_on_from(reading, best):
+        raise Beyond
     relations = [best.relation]
     if reading.cued(_JOINED):
         asked = set(terms(parse.rest))
@@ -57,6 +59,20 @@ def look_up(reading: Reading) -> Plan:
     )
     naming: stating.Naming = "plain" if len(groups) == 1 and plainly_named else "needed"
     return reduce(add, (stated(reading, group, naming) for group in groups[: 2 * MAX_STATEMENTS]))
+
+
+def _goes_on_from(reading: Reading, group: Group) -> bool:
+    """Whether it asks for a second hop: a relation that the answer has, and its subject has not."""
+    kb, asked = reading.kb, set(terms(reading.parse.rest))
+    if group.inverse or reading.cued(_JOINED):
+        return False
+    ends = kb.graph.objects[stating.facts_of(kb, group.anchor, group.relation)[:1]]
+    further, own = (
+        {int(kb.graph.predicates[fact]) for node in nodes for fact in kb.graph.facts_of(node)}
+        for nodes in (ends, [group.anchor])
+    )
+    asked -= set(terms(kb.relations[group.relation].label))
+    return any(asked.issuperset(terms(kb.relations[r].label) or [""]) for r in further - own)
 
 
 def stated(reading: Reading, group: Group, naming: stating.Naming = "needed") -> Plan:

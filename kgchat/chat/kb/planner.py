@@ -101,8 +101,11 @@ def _conditions(act: Act, reading: Reading, earlier: Plan, embed: Embed) -> list
     ranks = any(operator.ranks for operator in parse.operators)
     if not found and not ranks and (unscoped or act not in ("find", "count")):
         raise Beyond
-    if not (own or ranks or reading.targets or act == "count") and reading.cued(cues.PICKING):
-        raise Beyond  # it picks among them by something that was not understood
+    asks_more = reading.cued(cues.PICKING) or (
+        unscoped and act == "lookup" and not reading.is_terse
+    )
+    if asks_more and not (own or ranks or reading.targets or act == "count"):
+        raise Beyond  # it picks among them by, or asks for, something that was not understood
     alone = not found and not ranks and not reading.targets
     return of_kind(kb, parse.kinds, embed, alone) + found
 

@@ -22,6 +22,7 @@ from kgchat.models.nkd.candidates import NO_NODE
 from kgchat.runtime.matching import Group, Match
 
 _RANK = re.compile(r"rank|position|place|排名|名次")
+_FLAG_WORD = re.compile(r"\b(?:allowed|permitted|friendly|included|available|required)\b|^是否")
 _TIMED = re.compile(r"time|duration|latency|时间|时长|用时")
 _SINCE = re.compile("long|short|[大小久长短]", re.IGNORECASE)
 _HEIGHT = re.compile("high|low|[高低]", re.IGNORECASE)
@@ -96,7 +97,7 @@ class Reading:
             relation
             for relation in self.kb.relations
             if relation.sort == "yes_no"
-            if relation.number in matched or set(terms(relation.label) or [""]) <= asked
+            if relation.number in matched or _gist(relation.label) <= asked
         ]
 
     def mention(self, group: Group) -> Mention:
@@ -140,6 +141,11 @@ class Reading:
             raise Beyond
         turned = _is_turned(operator, self.parse.quote(operator), relation)
         return relation, -operator.sign if turned else operator.sign, group.score
+
+
+def _gist(flag: str) -> set[str]:
+    """Whoever says "dog" asks about "dogs allowed"."""
+    return set(terms(_FLAG_WORD.sub(" ", flag)) or terms(flag) or [""])
 
 
 def _is_turned(operator: Operator, quote: str, relation: Relation) -> bool:

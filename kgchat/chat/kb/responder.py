@@ -3,19 +3,18 @@
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
-
 from kgchat.chat.kb.check import fault
 from kgchat.chat.kb.reasons import reasons
 from kgchat.chat.kb.steps import Step, Stepper
 from kgchat.chat.options import TurnOptions
 from kgchat.chat.phrases import PHRASES
-from kgchat.chat.turn import Entity, Fact, Reply, Turn
+from kgchat.chat.turn import PASSED, Entity, Fact, Reply, Turn
 from kgchat.models.nkd.comentions import Comentions
 from kgchat.models.nkd.config import NkdConfig
-from kgchat.models.nkd.statement import Statement
 from kgchat.models.nkd.vocabulary import Vocabulary
+from kgchat.runtime.backends import load_graphs
 from kgchat.runtime.diffusion import EntityDiffuser
+from kgchat.runtime.graphs import NkdGraphs
 from kgchat.runtime.matching import Matcher
 from kgchat.runtime.speaking import StatementWriter
 
@@ -24,10 +23,7 @@ DRAWS = 6  # for each reply wanted
 
 class KbResponder:
     def __init__(self, folder: Path, config: NkdConfig) -> None:
-        # Imported late, so that a bad argument is reported without waiting for torch.
-        from kgchat.runtime.torch_backend import load_nkd
-
-        graphs = load_nkd(config, folder)
+        graphs = NkdGraphs(**load_graphs(config, folder))
         matcher = Matcher(graphs, config)
         diffuser = EntityDiffuser(graphs.diffuser, matcher.embed, Comentions.load(folder))
         self.step = Stepper(matcher, diffuser, config.answer_above)
@@ -35,15 +31,26 @@ class KbResponder:
         self._language = config.language
 
     def word(self, step: Step, options: TurnOptions) -> Turn:
-        replies = [reply for reply, _ in self.replies(step, options)]
+        checks = Counter[str]()
+        replies = [reply for reply, _ in self.replies(step, options, checks)]
         facts, entities = listed_facts(step, options.top), self._entities(step, options.top)
-        return Turn(step.plan.status, [], replies, facts, entities)
+        return Turn(step.plan.status, [], replies, facts, entities, dict(checks))
 
-    def replies(self, step: Step, options: TurnOptions) -> list[tuple[Reply, list[int]]]:
-        """Each with the nodes that it points at. If no sample passes, the evidence is quoted."""
+    def replies(
+        self, step: Step, options: TurnOptions, checks: Counter[str]
+    ) -> list[tuple[Reply, list[int]]]:
+        """Each with the nodes that it points at. If no sample passes, the evidence is quoted.
+
+        `checks` counts the samples, by the check's verdict.
+        """
         statements = step.plan.statements
         rng = options.rng(step.match.scene.last.text)
-        drawn = [self._templates(statement, step, options, rng) for statement in statements]
+        drawn = []
+        for statement in statements if options.samples else ():
+            samples = self._writer.draw(statement, step.turns, DRAWS * options.samples, rng)
+            verdicts = {t: fault(t, statement) or PASSED for t, _ in Counter(samples).most_common()}
+            checks.update(verdicts[template] for template in samples)
+            drawn.append([t for t in verdicts if verdicts[t] == PASSED or not options.checked])
         if not drawn or not all(drawn):
             nodes = [item.node for statement in statements for item in statement.items]
             return [(Reply(self._quote(step), quoted=True), nodes)]
@@ -56,15 +63,6 @@ class KbResponder:
             nodes = [item.node for s, template in worded for item in s.pointed_at(template)]
             replies.append((Reply(text, quoted=False), nodes))
         return replies
-
-    def _templates(
-        self, statement: Statement, step: Step, options: TurnOptions, rng: np.random.Generator
-    ) -> list[str]:
-        """Those that pass the check, the most often drawn first."""
-        if not options.samples:
-            return []
-        drawn = Counter(self._writer.draw(statement, step.turns, DRAWS * options.samples, rng))
-        return [t for t, _ in drawn.most_common() if not (options.checked and fault(t, statement))]
 
     def _quote(self, step: Step) -> str:
         plan, kb, phrases = step.plan, step.match.scene.kb, PHRASES[self._language]

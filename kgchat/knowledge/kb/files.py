@@ -12,6 +12,7 @@ from kgchat.knowledge.kb.documents import parse_json, parse_json_lines, parse_ya
 from kgchat.knowledge.kb.facts import add_facts
 from kgchat.knowledge.kb.graph import Graph, GraphBuilder
 from kgchat.knowledge.kb.shapes import Contents
+from kgchat.knowledge.kb.stored import stored_graph
 from kgchat.knowledge.kb.tables import add_delimited
 from kgchat.paths import BUNDLED
 from kgchat.progress import notice
@@ -31,7 +32,11 @@ _SAMPLE = Path("movies.json")
 
 def read_kb(paths: Iterable[Path]) -> Graph:
     """One graph of all the files, so that ids and names link across them."""
-    files = {file.resolve(): file for file in map(_located, paths)}.values()
+    files = list({file.resolve(): file for file in map(_located, paths)}.values())
+    return stored_graph(files, lambda: _parsed(files))
+
+
+def _parsed(files: list[Path]) -> Graph:
     builder = GraphBuilder()
     contents = Contents(builder.dropped)
     for file in files:

@@ -2,26 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
 from kgchat.knowledge.kb.graph import Graph
 from kgchat.knowledge.kb.schema import Relation
-from kgchat.knowledge.words import terms
+from kgchat.knowledge.words import text_terms
 
 COMMON_SHARE = 0.02  # a value that more records hold is a category, like a genre
 MAX_CATEGORIES = 96
 MAX_SCALES = 6
-MAX_TEXT_CHARS = 600
-
-
-def text_terms(text: str) -> list[str]:
-    """Stems, and pairs of Chinese characters, since one alone says little."""
-    found = terms(text[:MAX_TEXT_CHARS])
-    pairs = [a + b for a, b in pairwise(found) if not a.isascii() and not b.isascii()]
-    return [term for term in found if term.isascii()] + pairs
 
 
 class Traits:

@@ -17,8 +17,9 @@ Sort = Literal["name", "alias", "number", "date", "yes_no", "text"]
 SAMPLE = 24  # values that decide a relation's sort
 MOST = 0.75
 LONG_TEXT_TERMS = 9  # on average; a Chinese character is half a term
-YES = frozenset(["yes", "true", "y", "是", "有"])
-NO = frozenset(["no", "false", "n", "否", "无", "没有"])
+_ABLE = ["支持", "可以", "允许", "包含", "提供", "需要"]
+YES = frozenset(["yes", "true", "y", "是", "有", *_ABLE])
+NO = frozenset(["no", "false", "n", "否", "无", "没有", *(f"不{word}" for word in _ABLE)])
 _ALIAS = re.compile(
     r"alias(es)?|aka|also known as|nicknames?|synonyms?|abbreviation"
     r"|(other|alt|alternate|alternative|original|short) (name|title)s?"

@@ -31,6 +31,17 @@ OR = cue("or|nor", "或|还是")
 HOW_MANY = cue("how many|number of", "多少[个部款本位人]|几[个部款本位]")
 LIKING = cue(r"(?:want|like|love|enjoy|prefer|with)(?: \w+){0,2} $", "(?:喜欢|想要|爱看?)$")
 DISLIKING = cue("hate\\w*|dislike\\w*|used to|last thing|less|stop|away", "讨厌|以前")
+# Chinese refuses nothing without one of these characters.
+REFUSING_IN_CHINESE = re.compile(
+    "[不没别无非除勿甭厌腻烦怕避免排拒够恶嫌恨外算换弃敏]|反感|跳过|去掉"
+)
+# Stock phrases. In lower case, their words are not the titles that they spell.
+FORMULA = cue(
+    r"what(?:['’]?s| is) (?:up|new|good|happening|going on)(?=\W*$|[,?!.])|how(?:['’]?s| is) it going"
+    r"|how are (?:you|things)|good (?:morning|afternoon|evening|night)|see (?:you|ya)(?: \w+)?"
+    r"|take care|thank you|never ?mind|no (?:problem|worries)|got it|that['’]?s (?:it|all)"
+    r"|(?:look(?:ed|ing)?|give|shut|hurry|pick|bring|pull|sum)(?: it| that| me)? up|help (?:me|us)"
+)
 ASKING = cue(
     "s|list|show|find|name|give|tell|all|many|count|number|ones?|got",
     "[的是有哪些个部款什么吗呢多少几]|列出|所有",

@@ -15,7 +15,7 @@ from kgchat.knowledge.parsing import cues
 from kgchat.knowledge.parsing.numerals import NUMBER, read_number
 from kgchat.knowledge.parsing.operators import find_operators
 from kgchat.knowledge.parsing.parse import Mention, Operator, Parse, Part
-from kgchat.knowledge.words import FUNCTION_WORDS
+from kgchat.knowledge.words import FUNCTION_WORDS, HAN
 
 OTHER, NAME, REFUSED, KIND = TAGS = range(4)
 MAX_CHARS = 400  # of a longer message, its start and its end are read
@@ -24,6 +24,7 @@ BENEFIT_OF_DOUBT = 3
 POSSIBLE = 0.02
 SURELY_A_NAME = 0.75  # what a word needs to count as a name that the KB lacks
 _LOOKS_LIKE_OPERATOR = re.compile(r"(?:top|first|last|max|min|maximum|minimum|\w+est) \w|最..|.*\d")
+_LOOKS_NEGATIVE = re.compile(r"non?[ -]\w|[无不非]..")
 _IS_NUMBER = re.compile(NUMBER, re.IGNORECASE)
 
 
@@ -41,7 +42,17 @@ class Spelt:
         if len(text) > MAX_CHARS:
             text = f"{text[: MAX_CHARS // 2]} … {text[-MAX_CHARS // 2 :]}"
         words = words_of(text)
-        return cls(kb, text, words, list(kb.names.candidates(text, words)))
+        stock = [found for found in cues.FORMULA.finditer(text) if found[0][1:].islower()]
+        candidates = [
+            name
+            for name in kb.names.candidates(text, words)
+            if not any(
+                phrase.start() <= words[name.first].start
+                and words[name.last - 1].end <= phrase.end()
+                for phrase in stock
+            )
+        ]
+        return cls(kb, text, words, candidates)
 
     def span(self, first: int, last: int) -> tuple[int, int]:
         return self.words[first].start, self.words[last - 1].end
@@ -97,10 +108,10 @@ def link(spelt: Spelt, tags: np.ndarray) -> Parse:
 
 
 def _without_columns(spelt: Spelt) -> str:
-    """ "Top speed" and "fat per 100 g" hold no operator where they are the names of columns."""
+    """ "Top speed" and "fat per 100 g" hold no operator, nor "non-smoking" a negation, as columns."""
     text = spelt.text
     for relation in spelt.kb.relations:
-        if _LOOKS_LIKE_OPERATOR.match(relation.label):
+        if _LOOKS_LIKE_OPERATOR.match(relation.label) or _LOOKS_NEGATIVE.match(relation.label):
             text = re.sub(re.escape(relation.label), "x" * len(relation.label), text, flags=re.I)
     return text
 
@@ -113,7 +124,7 @@ def _mentions(spelt: Spelt, tags: np.ndarray) -> Iterator[Mention]:
         start, end = spelt.span(found.first, found.last)
         is_record = any(map(spelt.kb.is_record, found.nodes))
         refused = bool(tags[words, REFUSED].sum() > tags[words, NAME].sum())
-        refused = refused and not _is_liked(spelt.text, start, end)
+        refused = refused and not _is_liked(_without_columns(spelt), start, end)
         doubtful = doubtful or _is_pronoun(spelt.text, start, end)
         confidence = float(named[words].mean())
         return Mention(
@@ -149,6 +160,10 @@ def _mentions(spelt: Spelt, tags: np.ndarray) -> Iterator[Mention]:
             chosen = [found for found in chosen if found not in inside]
             chosen.append(Candidate(first, last, nodes, False))
             continue
+        if not inside and (longer := _cut_short(spelt, first, last, free)):
+            chosen.append(longer)
+            free[first : longer.last] = False
+            continue
         for start, end in _runs(free[first:last]):
             left = _unlinked(spelt, first + start, first + end, alone=not inside)
             if left and (left.nodes or named[left.first : left.last].mean() > SURELY_A_NAME):
@@ -158,6 +173,16 @@ def _mentions(spelt: Spelt, tags: np.ndarray) -> Iterator[Mention]:
         best = max(spelt.candidates, key=lambda c: likelihood(c) * (c.last - c.first))
         if likelihood(best) > POSSIBLE:
             yield mention(best, doubtful=True)
+
+
+def _cut_short(spelt: Spelt, first: int, last: int, free: np.ndarray) -> Candidate | None:
+    """The tagger can end a misspelt name too early, where its last part is a common word."""
+    for end in (last + 1, last + 2):
+        if end <= len(free) and free[first:end].all():
+            nodes = spelt.kb.names.nearest(_keys(spelt, first, end))
+            if nodes and len(word_keys(spelt.kb.graph.names[nodes[0]])) == end - first:
+                return Candidate(first, end, nodes, False)
+    return None
 
 
 def _unlinked(spelt: Spelt, first: int, last: int, alone: bool) -> Candidate | None:
@@ -183,12 +208,17 @@ def names_the_kb(kb: KnowledgeBase, noun: str) -> bool:
 @lru_cache(maxsize=1 << 14)
 def same_noun(noun: str, name: str) -> bool:
     """Whether a file's or table's name holds the noun, in either number."""
-    keys = {_singular(key) for key in (key_of(name), *word_keys(name))}
-    films = set(map(_singular, _FILMS))
-    return _singular(key_of(noun)) in (keys | films if keys & films else keys)
+    whole = re.sub("名[称字]?$", "", key_of(name))  # a column of 酒店名称 holds 酒店
+    keys = {_singular(key) for key in (whole, *word_keys(name))}
+    for synonyms in (set(map(_singular, group)) for group in _WORKS):
+        keys |= synonyms if keys & synonyms else set()
+    return _singular(re.sub("^[本部款个首台](?=.)", "", key_of(noun))) in keys
 
 
-_FILMS = ["film", "movie", "flick", "picture", "电影", "影片", "片", "片子"]
+_WORKS = (
+    ["film", "movie", "flick", "picture", "电影", "影片", "片", "片子"],
+    ["book", "novel", "书", "图书", "书籍", "小说"],
+)
 _ANY_RECORD = ["one", "item", "thing", "entry", "record", "row", "option", "product", "model"]
 _ANY_RECORD += [
     "title",
@@ -211,6 +241,8 @@ def _singular(key: str) -> str:
 
 def _is_liked(text: str, start: int, end: int) -> bool:
     """In "I want rose but I hate oud" the tagger may take both for refused."""
+    if HAN.search(text) and not cues.REFUSING_IN_CHINESE.search(text):
+        return True
     stops = [stop.end() for stop in cues.CLAUSE_END.finditer(text, 0, start)]
     before = text[max(stops, default=0) : start]
     denied = cues.NEGATION.search(before) or cues.DISLIKING.search(before)

@@ -5,12 +5,14 @@ Words give the direction. Which relation they are about is for the model to say.
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from kgchat.knowledge.kb.quantities import Quantity
 from kgchat.knowledge.parsing.degrees import BOUNDS, COMPARATIVES, DEGREES, SUPERLATIVES
 from kgchat.knowledge.parsing.numerals import NUMBER, SMALL_NUMBER, read_number
 from kgchat.knowledge.parsing.parse import Mention, Operator
+from kgchat.knowledge.words import HAN
 
 BLANK = "\ue000"  # stands in for each character of a name, so that "Before Sunrise" is no operator
 USED = "\ue001"
@@ -27,8 +29,9 @@ def _whole(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?:(?<![a-z])|(?![a-z]))(?:{pattern})(?:(?![a-z])|(?<![a-z]))", re.I)
 
 
-def _english(frame: str, ending: str, irregular: dict[tuple[int, str], str]) -> Iterator[Form]:
+def _english(frame: str, ending: str) -> Iterator[Form]:
     more, less = ("more", "less") if ending == "er" else ("most", "least")
+    irregular = COMPARATIVES if ending == "er" else SUPERLATIVES
     for sign, sense, stems, long, _ in DEGREES:
         if stems:
             yield Form(sign, sense, _whole(frame.replace("@", f"(?:{stems}){ending}")))
@@ -40,6 +43,12 @@ def _english(frame: str, ending: str, irregular: dict[tuple[int, str], str]) -> 
 
 def _chinese(frame: str) -> list[Form]:
     return [Form(d.sign, d.sense, _whole(frame.replace("@", f"(?:{d.chinese})"))) for d in DEGREES]
+
+
+@cache
+def _forms(frame: str, ending: str = "") -> list[Form]:
+    """Compiled on first need: all of them together would take longer than a turn."""
+    return list(_english(frame, ending) if ending else _chinese(frame))
 
 
 _OPERAND = rf"(?:(?P<number>{NUMBER})|(?:the |an? )?(?P<rival>{BLANK}+|it\b|that\b|[它他她]|这.))"
@@ -59,12 +68,8 @@ _BOUNDED = [
         rf"(?P<number>{NUMBER})(?: [a-z]+|[\u4e00-\u9fff]{{0,2}}?)?? ?(?:{after})",
     )
 ]
-_THAN = [
-    *_english(rf"@(?: [\w-]+){{0,3}}? than {_OPERAND}", "er", COMPARATIVES),
-    *_chinese(rf"比[《“]?{_OPERAND}[^，。？?{BLANK}]{{0,7}}?@(?=[的吗呢些一点啊吧]|\W|$)"),
-]
-_RANKING = [*_chinese("(?:最|更|比较|较|第[二三])@"), *_english("@", "est", SUPERLATIVES)]
-_WHICH_OF = [*_english("@", "er", COMPARATIVES), *_chinese("(?<=哪[个部款本座家种]|.谁)@")]
+_THAN = rf"@(?: [\w-]+){{0,3}}? than {_OPERAND}"
+_BI = rf"比[《“]?{_OPERAND}[^，。？?{BLANK}]{{0,7}}?@(?=[的吗呢些一点啊吧]|\W|$)"
 _CHOOSING = _whole(r"which|or|vs|versus|who|of the two|哪|谁|还是")
 _FIRST_FEW = _whole(
     r"(?:top ?|(?<!of )(?<!between )the |which |name |list |me |前|的)"
@@ -94,7 +99,8 @@ def _comparisons(text: str, names: Sequence[Mention]) -> Iterator[Operator]:
         for match in pattern.finditer(text)
     ]
     yield from (operator for operator in bounded if operator.inclusive)
-    for sign, sense, pattern in _THAN if re.search("than|比", text, re.I) else ():
+    english = _forms(_THAN, "er") if "than" in text.lower() else []
+    for sign, sense, pattern in english + (_forms(_BI) if "比" in text else []):
         for match in pattern.finditer(text):
             if match["number"]:
                 yield Operator(*match.span(), sign, sense, (read_number(match["number"]),))
@@ -130,7 +136,11 @@ def _ranges(text: str) -> Iterator[Operator]:
 
 
 def _ranking(text: str) -> Iterator[Operator]:
-    for sign, sense, pattern in _RANKING + (_WHICH_OF if _CHOOSING.search(text) else []):
+    in_chinese = HAN.search(text)
+    forms = (_forms("(?:最|更|比较|较|第[二三])@") if in_chinese else []) + _forms("@", "est")
+    if _CHOOSING.search(text):
+        forms += _forms("@", "er") + (_forms("(?<=哪[个部款本座家种]|.谁)@") if in_chinese else [])
+    for sign, sense, pattern in forms:
         if match := pattern.search(text):
             places = (0, 1)
             if runner_up := _RUNNER_UP.search(text, max(0, match.start() - 8), match.end()):

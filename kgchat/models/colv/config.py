@@ -21,3 +21,7 @@ class ColvConfig(Settings):
     latent_size: PositiveInt
     reply_tokens: PositiveInt
     abstain_above: Annotated[float, Field(ge=0, le=1)]
+
+    @property
+    def backbones(self) -> tuple[str, ...]:
+        return self.embedder, self.reader, self.writer

@@ -24,9 +24,8 @@ NO_TARGET = -1  # pads a batch of replies
 class Source(NamedTuple):
     """What the decoder needs of a prompt. One row of it serves any number of samples."""
 
-    tokens: Tensor  # (B, S)
     parts: Tensor  # (B, S)
-    memory: Tensor  # see T5Decoder.memory
+    memory: Sequence[Tensor]  # see T5Decoder.memory
     copy_keys: Tensor  # (B, S, HEAD_WIDTH)
 
 
@@ -38,7 +37,7 @@ class Generator(nn.Module):
         writer.requires_grad_(False)
         self.encoder: Any = with_adapters(writer.encoder, config.adapter_rank, ADAPTED)
         self.decoder = T5Decoder(with_adapters(writer.decoder, config.adapter_rank, ADAPTED))
-        self.vocabulary = writer.lm_head
+        self.vocabulary = nn.Embedding.from_pretrained(writer.lm_head.weight)  # on the output side
         self.output_scale = size**-0.5 if writer.config.scale_decoder_outputs else 1.0
         self.embedding_scale = float(writer.shared.weight.std())
 
@@ -59,7 +58,7 @@ class Generator(nn.Module):
         states = self._encoded(tokens, parts != PADDING)
         groups = torch.stack([parts == part for part in (CONTEXT, SENTENCE, SPAN)], 1)
         unit = _unit(states)
-        source = Source(tokens, parts, self.decoder.memory(states), self.copy_key(unit))
+        source = Source(parts, self.decoder.memory(states), self.copy_key(unit))
         return source, average_pool(unit, groups)
 
     def prior(self, pooled: Tensor) -> tuple[Tensor, Tensor]:
@@ -84,9 +83,9 @@ class Generator(nn.Module):
         return mean + self.posterior_length(lengths), functional.softplus(spread - 1) + 1e-3
 
     def decode(
-        self, previous: Tensor, z_r: Tensor, past: Tensor, source: Source
-    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Vocabulary logits (B, T, V), copy weights (B, T, S), the gate (B, T, 1), the new past."""
+        self, previous: Tensor, z_r: Tensor, past: Sequence[Tensor], source: Source
+    ) -> tuple[Tensor, Tensor, Tensor, list[Tensor]]:
+        """Output states (B, T, D), copy weights (B, T, S), the gate (B, T, 1), the new past."""
         embedded = self.encoder.embed_tokens(previous)
         embedded = embedded + self.embedding_scale * self.latent_to_input(z_r)[:, None]
         states, past = self.decoder(embedded, past, source.memory, source.parts != PADDING)
@@ -96,10 +95,7 @@ class Generator(nn.Module):
         attention = self.copy_query(unit) @ source.copy_keys.transpose(1, 2) * HEAD_WIDTH**-0.5
         alpha = attention.float().masked_fill(~in_span, MASKED).softmax(-1)
         gate = (self.copy_gate(unit).float() - 2).sigmoid() * in_span.any(-1, keepdim=True)
-        return self.vocabulary(states * self.output_scale), alpha, gate, past
-
-    def empty_past(self, source: Source) -> Tensor:
-        return source.memory[:, :, :, :, :0]
+        return states * self.output_scale, alpha, gate, past
 
     def elbo_terms(
         self,
@@ -123,7 +119,9 @@ class Generator(nn.Module):
         z_r = posterior[0] + posterior[1] * torch.randn_like(posterior[1])
         targets = reply.clamp(min=0)[..., None]
         previous = functional.pad(targets[:, :-1, 0], (1, 0), value=START_TOKEN)
-        logits, alpha, gate, _ = self.decode(previous, z_r, self.empty_past(source), source)
+        no_past = [layer[:, :, :0] for layer in source.memory]
+        states, alpha, gate, _ = self.decode(previous, z_r, no_past, source)
+        logits = functional.linear(states, self.vocabulary.weight)
         # The mixture of DecoderStep, taken at the targets alone to spare a (B, T, V) scatter.
         p_vocab = logits.float().log_softmax(-1).gather(-1, targets).exp()
         p_copy = (alpha * (tokens[:, None] == targets)).sum(-1, keepdim=True)
@@ -141,10 +139,12 @@ class PromptEncoder(nn.Module):
         super().__init__()
         self.generator = generator
 
-    def forward(self, tokens: Tensor, parts: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """A prompt (1, S) -> memory, copy keys, and the mean and deviation of z_r's prior."""
+    def forward(self, tokens: Tensor, parts: Tensor, writable: Tensor) -> tuple[Tensor, ...]:
+        """A prompt (1, S) and the tokens (V,) that a reply may use -> the mean and deviation of
+        z_r's prior, those tokens' output embeddings (D, V), the copy keys and the memory."""
         source, pooled = self.generator.encode(tokens, parts)
-        return source.memory, source.copy_keys, *self.generator.prior(pooled)
+        outputs = self.generator.vocabulary(writable).T
+        return *self.generator.prior(pooled), outputs, source.copy_keys, *source.memory
 
 
 class DecoderStep(nn.Module):
@@ -155,14 +155,24 @@ class DecoderStep(nn.Module):
         self.generator = generator
 
     def forward(
-        self, previous: Tensor, z_r: Tensor, past: Tensor, *source: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """P(y_t) = lambda_1 P_vocab + lambda_2 P_cp, (B, T, V), and the new past."""
-        prompt = Source(*source)
-        logits, alpha, gate, past = self.generator.decode(previous, z_r, past, prompt)
-        generated = (1 - gate) * logits.softmax(-1)
-        copied_tokens = prompt.tokens[:, None].expand_as(alpha)
-        return generated.scatter_add(-1, copied_tokens, gate * alpha), past
+        self,
+        previous: Tensor,
+        z_r: Tensor,
+        places: Tensor,
+        parts: Tensor,
+        outputs: Tensor,
+        copy_keys: Tensor,
+        *caches: Tensor,
+    ) -> tuple[Tensor, ...]:
+        """P(y_t) = lambda_1 P_vocab + lambda_2 P_cp, (B, T, V), and the new past.
+
+        `places` (1, S) finds the prompt's tokens among the V. `caches`: the memory, then the past.
+        """
+        memory, past = caches[: len(caches) // 2], caches[len(caches) // 2 :]
+        source = Source(parts, memory, copy_keys)
+        states, alpha, gate, longer = self.generator.decode(previous, z_r, past, source)
+        generated = (1 - gate) * (states @ outputs).softmax(-1)
+        return generated.scatter_add(-1, places[:, None].expand_as(alpha), gate * alpha), *longer
 
 
 def _kl(q: Sequence[Tensor], p: Sequence[Tensor]) -> Tensor:

@@ -18,3 +18,7 @@ class NkdConfig(Settings):
     context_turns: PositiveInt
     reply_tokens: PositiveInt
     answer_above: Annotated[float, Field(ge=0, le=1)]
+
+    @property
+    def backbones(self) -> tuple[str, ...]:
+        return (self.encoder,)

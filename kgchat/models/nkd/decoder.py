@@ -20,7 +20,7 @@ from kgchat.models.nkd.statement import FORMS, MAX_ITEMS, SLOTS
 from kgchat.models.nkd.vocabulary import FIRST_ITEM, FIRST_WORD, START_TOKEN
 
 NO_TARGET = -100
-TINY = 1e-9
+TINY = 1e-9  # clamp to it in a graph: the exporter takes adding it for adding zero
 LEFT_LEVELS = 3  # the tracker tells the decoder whether 0, 1, 2 or more items are left
 
 
@@ -72,7 +72,7 @@ class Decoder(nn.Module):
         """(B,), (B, W), (B, W), R_t-1, R_0 -> P(y_t) (B, V), the next state, R_t."""
         used = previous[:, None] == torch.arange(FIRST_ITEM, FIRST_WORD, device=previous.device)
         tracked = self.track(tracked, relevance, used.float(), state)
-        left = (tracked / (relevance + TINY)).sum(1, keepdim=True)
+        left = (tracked / relevance.clamp(min=TINY)).sum(1, keepdim=True)
         levels = (left - torch.arange(LEFT_LEVELS, device=left.device)).clamp(0, 1)
         told = brief + self.left(levels)
         word = self.words(torch.where(used.any(1), FIRST_ITEM, previous))
@@ -94,10 +94,10 @@ class Decoder(nn.Module):
             total = tracked.sum(1, keepdim=True)
             gate = torch.sigmoid(self.gate(output).float()) * (total > 0)
             said = (1 - gate) * torch.cat([controls, words], 1).softmax(1)
-            pointed = gate * tracked / (total + TINY)
+            pointed = gate * tracked / total.clamp(min=TINY)
             return torch.cat([said[:, :FIRST_ITEM], pointed, said[:, FIRST_ITEM:]], 1)
         level, weight = self.item_logits(output).float().chunk(2, -1)
-        items = level + functional.softplus(weight + 1) * (tracked + TINY).log()
+        items = level + functional.softplus(weight + 1) * tracked.clamp(min=TINY).log()
         return torch.cat([controls, items.masked_fill(tracked == 0, MASKED), words], 1).softmax(1)
 
 

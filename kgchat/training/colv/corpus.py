@@ -3,16 +3,17 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from kgchat.data.datasets import DataSet
-from kgchat.data.dialogue import Dialogue, LabelledTurn
+from kgchat.data.dialogue import Dialogue, LabelledTurn, Message
 from kgchat.data.evidence import GoldSpan, locate, narrow
 from kgchat.errors import KgchatError
 from kgchat.knowledge.pool import Pool, pool_of
+from kgchat.knowledge.words import content_stems
 from kgchat.progress import notice
-from kgchat.training.config import DataConfig
+from kgchat.training.config import ColvDataConfig
 from kgchat.training.corpus import Corpus, training_splits
 
 
@@ -24,7 +25,7 @@ class GroundedTurn:
 
 
 def load_corpus(
-    data_sets: Sequence[DataSet], config: DataConfig, seed: int
+    data_sets: Sequence[DataSet], config: ColvDataConfig, seed: int
 ) -> Corpus[GroundedTurn]:
     train, valid = {}, {}
     for data_set, dialogues, held_out in training_splits(data_sets, config, seed):
@@ -35,11 +36,35 @@ def load_corpus(
                 f"{data_set.folder} has no training turn whose knowledge is in its pool. Give the "
                 'dialogues a "pool", and their assistant messages "evidence" quoted from it.'
             )
+        train[name] += _withheld(train[name], config.withheld.get(name, 0), seed)
         if turns := _ground(held_out, f"{name}/valid"):
             valid[name] = random.Random(seed).sample(
                 turns, min(len(turns), config.validation_turns)
             )
     return Corpus(train, valid)
+
+
+def _withheld(turns: list[GroundedTurn], share: float, seed: int) -> list[GroundedTurn]:
+    """Questions over their pool without its evidence: the near misses that are hardest to refuse.
+
+    "Tell me more" is left out, because another sentence would answer it as well.
+    """
+    asking = [t for t in turns if t.spans and len(content_stems(t.turn.context.last)) > 2]
+    refusal = Message(role="assistant", content=None, unanswerable=True)
+    chosen = sorted(random.Random(seed).sample(range(len(asking)), int(share * len(asking))))
+    pairs = ((asking[number].turn, _without_evidence(asking[number])) for number in chosen)
+    return [GroundedTurn(replace(turn, gold=refusal), pool, []) for turn, pool in pairs if pool]
+
+
+def _without_evidence(grounded: GroundedTurn) -> Pool:
+    """Positions close up, so that the gap gives nothing away."""
+    gold, position, kept = {span.sentence for span in grounded.spans}, 0, []
+    for number, sentence in enumerate(grounded.pool):
+        position *= bool(sentence.position)
+        if number not in gold:
+            kept.append(replace(sentence, position=position))
+            position += 1
+    return tuple(kept)
 
 
 def _ground(dialogues: Sequence[Dialogue], name: str) -> list[GroundedTurn]:

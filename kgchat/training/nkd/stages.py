@@ -11,7 +11,7 @@ from kgchat.models.nkd.vocabulary import Vocabulary
 from kgchat.runtime.diffusion import EntityDiffuser
 from kgchat.runtime.graphs import NkdGraphs
 from kgchat.runtime.matching import Matcher
-from kgchat.runtime.torch_backend import nkd_graphs
+from kgchat.runtime.torch_backend import graphs_of
 from kgchat.training.config import NkdTraining, StageConfig
 from kgchat.training.corpus import Corpus
 from kgchat.training.nkd.corpus import KbDialogue, KbTurn, turns_of
@@ -26,7 +26,7 @@ def stages(
     model: Nkd, corpus: Corpus[KbDialogue], config: NkdTraining, init: Path | None, folder: Path
 ) -> Iterator[Stage]:
     """Lazily: each stage's examples depend on what the stages before it have learned."""
-    graphs = NkdGraphs(*(mixed_precision()(graph) for graph in nkd_graphs(model)))
+    graphs = NkdGraphs(*(mixed_precision()(graph) for graph in graphs_of(model).values()))
     matcher = Matcher(graphs, model.config)
     comentions, vocabulary = Comentions.load(init or folder), Vocabulary.load(init or folder)
     comentions.save(folder)

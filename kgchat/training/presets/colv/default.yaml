@@ -16,6 +16,7 @@ model:
 
 data:
   max_dialogues: {}  # by data set name, e.g. {squad: 1000}
+  withheld: {}  # by data set: the share of turns also taught without their evidence, as unanswerable
   validation_turns: 100  # of each data set
   supported_replies_only: false  # true: learn only the part of a reply that passes the reply check
 
