@@ -107,7 +107,7 @@ def turns(_: Path, work: Path) -> Iterator[Row]:
     about_films = inputs.write_triples(work / "films.txt", 1000)
     pool, kb = Chat(inputs.write_pool(work / "pool", 1000)), Chat(kb=work / "films.txt")
     for name, chat, texts, conversations in (
-        ("sentences", pool, [s.text for s in pool.documents.whole], inputs.conversations()[:10]),
+        ("sentences", pool, [s.text for s in pool.documents.sample], inputs.conversations()[:10]),
         ("triples", kb, list(map(kb.kb.fact_text, range(len(kb.kb.graph)))), about_films),
     ):
         peer, said = peers.Retriever(texts), list(talk(chat, conversations))

@@ -30,11 +30,12 @@ def examples_a_second() -> dict[str, tuple[float, float]]:
     rates = {}
     for stage in stages(build_colv(config.model), corpus, config):
         name = type(stage.module).__name__.lower()
+        theirs = plain_loop(stage)
         with tempfile.TemporaryDirectory() as folder:
             trainer, start = Trainer(stage, Path(folder), config.seed), time.perf_counter()
             trainer.fit(on_best=lambda: None)
             ours = sum(map(len, trainer.batches)) / (time.perf_counter() - start)
-        rates[name] = ours, plain_loop(stage)
+        rates[name] = ours, theirs
     return rates
 
 

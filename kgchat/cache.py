@@ -1,15 +1,19 @@
 """A cache of folders, each named by a digest of all that it was made from."""
 
 import hashlib
+import re
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache as remembered
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
+from kgchat.errors import KgchatError
 from kgchat.paths import PACKAGE, cache
 
 Kind = Literal["graphs", "documents", "vectors", "kbs"]
+Result = TypeVar("Result")
+_ENTRY = re.compile(r"[\da-f]{24}(-[\da-f]{24})?(\.lock|\.unfinished)?")
 
 
 def digest(parts: Iterable[bytes | str]) -> str:
@@ -36,12 +40,22 @@ def code_digest(*patterns: str) -> str:
     return digest(path.read_bytes() for p in patterns for path in sorted(PACKAGE.glob(p)))
 
 
-def cached_folder(kind: Kind, key: str, build: Callable[[Path], None]) -> Path:
+def unchanged(digests: Mapping[Path, str], read: Callable[[], Result]) -> Result:
+    """What is read must be what was hashed, or it would be stored under the wrong name."""
+    result = read()
+    for path, expected in digests.items():
+        if file_digest(path) != expected:
+            raise KgchatError(f"{path} changed while it was being read. Try again.")
+    return result
+
+
+def cached_folder(kind: Kind, key: str, build: Callable[[Path], None], place: str = "") -> Path:
     """`build` fills an empty folder, which gets its name only when it is whole.
 
-    A second process waits for the first. What a killed one left is cleared by the next.
+    A second process waits for the first. What a killed one left is cleared by the next. With a
+    `place`, the folder replaces earlier ones for that place.
     """
-    folder = cache() / kind / key
+    folder = cache() / kind / (f"{place}-{key}" if place else key)
     if folder.is_dir():
         return folder
     from filelock import FileLock
@@ -49,10 +63,26 @@ def cached_folder(kind: Kind, key: str, build: Callable[[Path], None]) -> Path:
     scratch = folder.with_suffix(".unfinished")
     cache().mkdir(parents=True, exist_ok=True)
     folder.parent.mkdir(mode=0o700, exist_ok=True)  # an index holds the user's text
-    with FileLock(folder.with_suffix(".lock")):
+    with FileLock(folder.with_name(f"{place or key}.lock")):
         if not folder.is_dir():
-            shutil.rmtree(scratch, ignore_errors=True)
+            for outdated in folder.parent.glob(f"{place}-*") if place else [scratch]:
+                shutil.rmtree(outdated, ignore_errors=True)
             scratch.mkdir()
-            build(scratch)
-            scratch.rename(folder)
+            try:
+                build(scratch)
+                scratch.rename(folder)
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
     return folder
+
+
+def entries(kind: Kind) -> list[Path]:
+    """Only what kgchat made: KGCHAT_CACHE may name a folder that holds other things."""
+    return [path for path in (cache() / kind).glob("*") if _ENTRY.fullmatch(path.name)]
+
+
+def damaged(path: Path, error: Exception) -> KgchatError:
+    cause = str(error).partition("\n")[0][:120]
+    return KgchatError(
+        f"Cannot use {path} ({cause}). Check that the disk has room, or run `kgchat cache --clear`."
+    )

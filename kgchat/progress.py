@@ -1,6 +1,7 @@
 """Progress and notices. They go to stderr, so that stdout holds results alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from threading import current_thread, main_thread
 from typing import TypeVar
 
 from rich.console import Console
@@ -25,6 +26,6 @@ def notice(message: str, style: str = "dim") -> None:
 
 def with_bar(items: Sequence[Item], description: str, shown: bool = True) -> Iterator[Item]:
     tracked: Iterable[Item] = items
-    if shown and stderr.is_terminal:
+    if shown and stderr.is_terminal and current_thread() is main_thread():
         tracked = track(items, escape(description), console=stderr, transient=True)
     yield from tracked

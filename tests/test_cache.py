@@ -26,7 +26,7 @@ def build(folder):
     print("building", flush=True)
     time.sleep(float(sys.argv[2]))
 
-print([path.name for path in cached_folder("graphs", "key", build).iterdir()])
+print([path.name for path in cached_folder("graphs", "0" * 24, build).iterdir()])
 """
 
 
@@ -43,7 +43,7 @@ def building(name, seconds):
 
 
 def entry():
-    folder = cached_folder("graphs", "key", lambda folder: (folder / "second").touch())
+    folder = cached_folder("graphs", "0" * 24, lambda folder: (folder / "second").touch())
     return [path.name for path in folder.iterdir()]
 
 
@@ -60,9 +60,9 @@ def test_a_killed_build_leaves_nothing_that_is_used():
 
 def test_clearing_deletes_only_what_kgchat_made(kgchat):
     entry()
-    Path("cache/mine.txt").touch()
+    Path("cache/graphs/mine.txt").touch()
     assert kgchat("cache", "--clear").code == 0
-    assert [path.name for path in Path("cache").iterdir()] == ["mine.txt"]
+    assert [path.name for path in Path("cache/graphs").iterdir()] == ["mine.txt"]
 
 
 def test_a_users_checkpoint_is_exported_once_and_again_when_it_changes(

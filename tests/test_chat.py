@@ -53,7 +53,7 @@ def test_a_sample_that_fails_the_check_is_never_shown(open_chat, monkeypatch):
 
 def test_diverse_replies_rest_on_different_but_plausible_spans(open_chat, monkeypatch):
     chat = open_chat(diverse=True, top=1)
-    candidates = [Knowledge(chat.documents.whole[number], 0, 3) for number in (0, 1, 1)]
+    candidates = [Knowledge(chat.documents.sample[number], 0, 3) for number in (0, 1, 1)]
     selection = Selection(candidates, [0.6, 0.399, 0.001], small_talk=0, unanswerable=0)
     monkeypatch.setattr(SpanSelector, "__call__", lambda *_: selection)
     turn = chat.say(QUESTION)

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgchat import KgchatError
-from kgchat.knowledge.files import MAX_FILE_MEGABYTES, read_pool
+from kgchat.knowledge.documents import open_documents
+from kgchat.knowledge.files import MAX_FILE_MEGABYTES
 
 GUIDE = """\
 ---
@@ -38,7 +39,7 @@ Run `order <size>` to order.
 def read(text, name="guide.md", encoding="utf-8"):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, name).write_bytes(text.encode(encoding))
-        return read_pool([Path(folder, name)])
+        return open_documents([Path(folder, name)]).sample
 
 
 def test_markdown_keeps_its_meaning_and_loses_its_markup():
@@ -110,7 +111,10 @@ def test_a_folder_gives_its_visible_documents_once(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("A fact.")
     (tmp_path / "stub.md").write_text("# To do")
-    assert [s.source for s in read_pool([tmp_path, tmp_path / "a.md"])] == ["a.md:1", "b.txt:1"]
+    assert [s.source for s in open_documents([tmp_path, tmp_path / "a.md"]).sample] == [
+        "a.md:1",
+        "b.txt:1",
+    ]
 
 
 @pytest.mark.parametrize(

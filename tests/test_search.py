@@ -73,3 +73,22 @@ def test_a_chat_answers_from_it_even_when_nothing_is_found(tiny_checkpoint):
     assert chat.say("zzz").replies
     chat.reset()
     assert chat.say("What does the otter eat?").spans[0].source == "otter.md:3"
+
+
+def test_copies_do_not_crowd_out_the_answer():
+    for number in range(12):
+        Path(f"library/copy{number}.txt").write_text("Zebra price lists go out weekly.")
+    Path("library/zoo.txt").write_text("A ride on our oldest and slowest zebra has a price of £4.")
+    assert any("£4" in sentence.text for sentence in found("zebra price"))
+
+
+def test_a_file_that_changes_while_it_is_read_is_not_stored(monkeypatch):
+    read_file = files._read_file
+
+    def edit_and_read(path, name):
+        path.write_text("Edited.")
+        return read_file(path, name)
+
+    monkeypatch.setattr(files, "_read_file", edit_and_read)
+    with pytest.raises(KgchatError, match="changed while"):
+        found("eels")

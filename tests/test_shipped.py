@@ -15,7 +15,7 @@ import tiny
 from kgchat import Chat
 from kgchat.chat.responder import Responder
 from kgchat.data.dialogue import Context, Utterance
-from kgchat.knowledge.files import read_pool
+from kgchat.knowledge.documents import open_documents
 from kgchat.paths import BUNDLED
 
 BACKEND = "onnx"
@@ -39,7 +39,9 @@ def responder():
 
 
 def selection(responder, message):
-    return responder.selector(Context((Utterance("user", message),)), read_pool([SAMPLE_POOL]))
+    return responder.selector(
+        Context((Utterance("user", message),)), open_documents([SAMPLE_POOL]).sample
+    )
 
 
 def test_a_question_gets_its_span_and_several_sampled_replies(chat):

@@ -11,6 +11,7 @@ from kgchat.chat.chat import open_kb
 from kgchat.chat.options import TurnOptions
 from kgchat.chat.responder import Responder
 from kgchat.data.dialogue import Context, Utterance
+from kgchat.knowledge.documents import Documents
 from kgchat.paths import BUNDLED
 
 BACKEND = "onnx"
@@ -42,7 +43,9 @@ def talk(tmp_path_factory):
         said = []
         for message in script.split(" / "):
             said.append(Utterance("user", message))
-            turn = responder.respond(Context(tuple(said)), kbs[kb], (), TurnOptions(seed=0))
+            turn = responder.respond(
+                Context(tuple(said)), kbs[kb], Documents(), TurnOptions(seed=0)
+            )
             said.append(Utterance("assistant", turn.replies[0].text))
         return turn
 

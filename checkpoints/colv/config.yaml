@@ -11,4 +11,4 @@ model:
   context_turns: 3
   latent_size: 16
   reply_tokens: 64
-  abstain_above: 0.3
+  abstain_above: 0.36

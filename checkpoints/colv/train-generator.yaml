@@ -1,4 +1,4 @@
-# The second of the two runs in README.md, over the default preset.
+# The second of the runs in README.md, over the default preset.
 data:
   validation_turns: 150
   supported_replies_only: true

@@ -1,4 +1,4 @@
-# The second of the runs in README.md, over the default preset.
+# The third of the runs in README.md, over the default preset.
 seed: 1
 data:
   max_dialogues: {helpdesk: 200, doqa: 620, squad: 200, wow: 480, coqa: 150}

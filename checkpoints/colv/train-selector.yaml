@@ -1,4 +1,4 @@
-# The first of the two runs in README.md, over the default preset.
+# The first of the runs in README.md, over the default preset.
 data:
   max_dialogues: {squad: 420}
   validation_turns: 70

@@ -10,7 +10,7 @@ from kgchat.chat.turn import Turn
 from kgchat.data.dialogue import Dialogue, read_dialogues
 from kgchat.data.knowledge import own_kb
 from kgchat.errors import KgchatError
-from kgchat.knowledge.documents import open_documents
+from kgchat.knowledge.documents import Documents, open_documents
 from kgchat.knowledge.pool import pool_of
 from kgchat.progress import notice
 from kgchat.runtime.workers import in_parallel
@@ -35,9 +35,8 @@ def answer_batch(
     responder = Responder(checkpoints)
 
     def answer(dialogue: Dialogue) -> Turn:
-        context, own_pool = dialogue.context(), pool_of(dialogue.pool or ())
-        read = own_pool or documents.pool(context.said_by("user"), context.said_by("assistant"))
-        return responder.respond(context, own_kb(dialogue) or shared_kb, read, options)
+        read = Documents(pool_of(dialogue.pool or ())) or documents
+        return responder.respond(dialogue.context(), own_kb(dialogue) or shared_kb, read, options)
 
     # A KB's turns build on the cached turns before them, so they go one at a time.
     has_kb = shared_kb or any(dialogue.kb for dialogue in dialogues)

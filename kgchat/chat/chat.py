@@ -48,7 +48,7 @@ class Chat:
         if not self.kb and not self.documents:
             raise KgchatError("There is nothing to answer from. Give --pool FILE or --kb FILE.")
         self._responder = Responder(_paths(checkpoint))
-        self._responder.prepare(self.kb, self.documents.pool([], []))
+        self._responder.prepare(self.kb, self.documents)
         self.history: list[Utterance] = []
 
     def say(self, text: str, preview: Preview | None = None) -> Turn:
@@ -58,8 +58,7 @@ class Chat:
         """
         said = Utterance("user", clean_message(text))
         context = Context((*self.history, said))
-        pool = self.documents.pool(context.said_by("user"), context.said_by("assistant"))
-        turn = self._responder.respond(context, self.kb, pool, self._options, preview)
+        turn = self._responder.respond(context, self.kb, self.documents, self._options, preview)
         self.history += [said, Utterance("assistant", turn.replies[0].text)]
         return turn
 

@@ -12,17 +12,13 @@ from itertools import pairwise
 
 from kgchat.chat import lexicon
 from kgchat.chat.alignment import Comparison
+from kgchat.chat.grammar import dangling_verb, has_wrong_article, is_unfinished, wrong_form
 from kgchat.chat.rows import cells_of, is_wordy, row_fault
 from kgchat.chat.rules import RULES
 from kgchat.chat.terms import NOT, terms_of
 from kgchat.knowledge.words import content_stems, words
 from kgchat.models.colv.prompt import Knowledge
 
-_FINISHED = re.compile(r"(?<![,;:])(?<! an)(?<! a)(?<! the)(?<! and)(?<! or)[.!?。！？][\"'”’)]*\Z")
-_ARTICLE = re.compile(r"(?:(?<![\w'’/-])a|(?:\A|(?<=[.!?] ))A)(n?) (\d+|[A-Z]?[a-z]{2,})")
-_VOWEL_SOUND = re.compile(
-    r"(?!eu|ewe|once|one\Z|uni(?![mnd])|u[bcfklrstv][aeiou])[aeiou]|hour|hono|honest|heir|8|1[18]\Z"
-)
 _PASSIVE = re.compile(
     r"(?P<object>.+?) (?P<verb>(?:is|are|was|were|(?:can|will|may|must)\S*(?: not| never)? be)"
     r"(?:n't| not| never)? (?:\w+ed|taken))(?: (?P<tie>by|from|in) (?P<subject>[^,]+))?\."
@@ -37,15 +33,16 @@ def fault(reply: str, message: str, knowledge: Knowledge | None) -> str | None:
     if lexicon.VERDICT.match(reply):
         return "bare yes or no"
     sentence = knowledge.sentence.text if knowledge else ""
-    if not _FINISHED.search(reply.strip()) or _unclosed(reply) - _unclosed(sentence):
+    if is_unfinished(reply, sentence):
         return "unfinished"
-    if _has_wrong_article(reply, sentence):
+    if has_wrong_article(reply, sentence):
         return "wrong article"
     if knowledge is None:
         return _small_talk_fault(reply, message)
     comparison = Comparison(reply, message, knowledge)
     found = _first_broken((foreign_word, loop, altered_literal), comparison)
-    return found or _meaning_fault(comparison, knowledge)
+    found = found or _meaning_fault(comparison, knowledge)
+    return found or _first_broken((wrong_form, dangling_verb), comparison)
 
 
 def _meaning_fault(c: Comparison, knowledge: Knowledge) -> str | None:
@@ -91,7 +88,7 @@ def foreign_word(c: Comparison) -> bool:
         Counter(term.stem for term in c.terms) - stock
         or names.difference(content_stems(f"{c.sentence} {c.title}"))
         or added
-        or ("?" in c.reply and "?" not in c.sentence)
+        or any(mark in c.reply and mark not in c.sentence for mark in ("?", '"', " '"))
     )
 
 
@@ -121,23 +118,6 @@ def _literals(text: str) -> set[str]:
     """Commands, addresses, paths and codes, which are wrong if one character is."""
     chunks = (chunk.strip(".,;:!?()\"'") for chunk in text.split())
     return {chunk for chunk in chunks if re.search(r"[/\\_@=|]|--|[a-z]\.\w\w|[a-zA-Z]\d", chunk)}
-
-
-def _unclosed(text: str) -> set[str]:
-    marks = {
-        left for left, right in ("()", "[]", "{}", "“”") if text.count(left) != text.count(right)
-    }
-    marks |= {mark for mark in '"`' if text.count(mark) % 2}
-    return marks | set(re.findall(r"(?<!\S)['‘](?=\w)(?!.*['’](?!\w))", text))
-
-
-def _has_wrong_article(reply: str, sentence: str) -> bool:
-    """Spelling only hints at sound, so the sentence's own choice always stands."""
-    return any(
-        bool(found[1]) != bool(_VOWEL_SOUND.match(found[2].lower()))
-        and not re.search(rf"\b{found[0]}", sentence, re.IGNORECASE)
-        for found in _ARTICLE.finditer(reply)
-    )
 
 
 def _small_talk_fault(reply: str, message: str) -> str | None:

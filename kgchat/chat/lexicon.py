@@ -33,6 +33,7 @@ STAND_INS = {
     )
     for verb in _stems(verbs)
 }
+WHOLES = _stems("consist comprise composed both")  # what follows is all that there is
 PLACEHOLDERS = _stems("item thing following")  # "Banned items: ..."
 ADDRESSEES = _stems("everyone people customer user passenger")  # "you" may stand for these
 
@@ -56,7 +57,7 @@ HEDGES = _stems(
 )
 NOT_HEDGES = vocabulary("close closest nears hard rough option options")  # share a stem with one
 NARROWING = vocabulary("for on some")  # the term after one narrows its clause: "free for members"
-FRONTING = vocabulary("for on in at with from")  # "On Sundays, ..."
+FRONTING = vocabulary("for on in at with from of")  # "On Sundays, ..."
 CORRECTIVES = _stems("not only except excluding unless rather instead")
 UNIVERSALS = vocabulary("all any every everything anything everyone anyone always")
 
@@ -64,7 +65,7 @@ PERMITTING = vocabulary("can may might could cannot can't")
 OBLIGATION = re.compile(r"\b(?:(?:ha(?:ve|s)|needs?) to|should|must)\b")
 PAST = vocabulary("was were had did wasn't weren't didn't")
 PRESENT = vocabulary("is are has have does it's they're isn't aren't doesn't")
-NEVER_ADDED = vocabulary("must any some or how what why i i'm i've i'd i'll me my")
+NEVER_ADDED = vocabulary("must any some or than its how what why i i'm i've i'd i'll me my")
 DIRECTIONS = vocabulary("from to by")
 PARTIES = (vocabulary("we we'll we're we've us our"), vocabulary("you you'll you're you've your"))
 PRONOUNS = vocabulary("it it's its they they're them their he she his her that's those these")
@@ -123,8 +124,8 @@ COURTESY_PHRASES = re.compile(
     r"\b(?:no (?:problem|worries|rush|trouble)|not a problem|not at all|feel free)\b", re.IGNORECASE
 )
 _COURTESIES = """hello hi hey good morning afternoon evening night day bye goodbye welcome
-    thank thanks glad
-    happy help helpful ask question anything else more another time know like need want look up
+    thank thanks glad happy help helpful ask question anything else more another time know like
+    need want look up
     document notes ready go ahead away again back see take care later soon all right okay ok well
     great nice lovely pleasure hear let come whenever answer find assistant bot chatbot kind much
     very enjoy luck best understood next anytime other something say tell think useful if i'll i'd

@@ -13,8 +13,8 @@ from kgchat.models.colv.prompt import Knowledge
 from kgchat.runtime.generation import ReplyWriter
 
 ROUNDS = ((True, 3), (False, 5))  # (greedy, draws for each reply wanted)
-MAX_EXTRA_NATS = 6.5  # how much less likely than the likeliest a shown reply may be
-NATS_FOR_A_WORD = 0.3  # of the sentence: likelihood alone would favour replies that say the least
+MAX_EXTRA_NATS = 7.0  # how much less likely than the likeliest a shown reply may be
+NATS_FOR_A_WORD = 0.6  # of the sentence: likelihood alone would favour replies that say the least
 SAME_REPLY = 0.9  # the word F1 from which two texts are all but the same
 
 
@@ -44,15 +44,15 @@ class ReplySampler:
             if new := [text for text in self._passing(drawn, knowledge) if text not in surprisal]:
                 nats = map(sum, self.writer.surprisals(prompt, new))
                 surprisal.update(zip(new, nats, strict=True))
-            fresh, repeats = _fresh_first(_ranked(surprisal, sentence), sentence)
-            if len(fresh) >= count:
+            varied, repeats = _varied_first(_ranked(surprisal, sentence), sentence)
+            if len(varied) >= count:
                 break
-        return (fresh + repeats)[:count]
+        return (varied + repeats)[:count]
 
     def _passing(self, drawn: list[str], knowledge: Knowledge | None) -> list[str]:
-        verdicts = {text: fault(text, self.message, knowledge) or PASSED for text in set(drawn)}
+        verdicts = {text: fault(text, self.message, knowledge) or PASSED for text in drawn}
         self.checks.update(verdicts[text] for text in drawn)
-        return [t for t in dict.fromkeys(drawn) if verdicts[t] == PASSED or not self.checked]
+        return [t for t, verdict in verdicts.items() if verdict == PASSED or not self.checked]
 
 
 def _ranked(surprisal: dict[str, float], sentence: str) -> list[str]:
@@ -69,10 +69,14 @@ def _ranked(surprisal: dict[str, float], sentence: str) -> list[str]:
     return list(by_words.values())
 
 
-def _fresh_first(texts: list[str], sentence: str) -> tuple[list[str], list[str]]:
-    """The second list holds those that all but repeat the sentence or a better reply."""
-    fresh: list[str] = []
+def _varied_first(texts: list[str], sentence: str) -> tuple[list[str], list[str]]:
+    """The second list holds those that all but repeat a better reply.
+
+    In both, a reply that all but repeats the sentence comes after those that reword it.
+    """
+    texts = sorted(texts, key=lambda text: word_f1(text, sentence) >= SAME_REPLY)
+    varied: list[str] = []
     for text in texts:
-        if all(word_f1(text, other) < SAME_REPLY for other in (sentence, *fresh)):
-            fresh.append(text)
-    return fresh, [text for text in texts if text not in fresh]
+        if all(word_f1(text, other) < SAME_REPLY for other in varied):
+            varied.append(text)
+    return varied, [text for text in texts if text not in varied]

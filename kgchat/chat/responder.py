@@ -14,7 +14,7 @@ from kgchat.chat.quoting import Quoter, is_english
 from kgchat.chat.turn import Turn
 from kgchat.data.dialogue import Context
 from kgchat.errors import KgchatError
-from kgchat.knowledge.pool import Pool
+from kgchat.knowledge.documents import Documents
 from kgchat.models.colv.config import ColvConfig
 from kgchat.models.nkd.config import NkdConfig
 from kgchat.paths import SHIPPED_COLV, SHIPPED_NKD
@@ -52,33 +52,33 @@ class Responder:
     def nkd(self, kb: KnowledgeBase) -> KbResponder:
         return self._nkd_in(self.given.get("nkd") or SHIPPED_NKD[kb.language])
 
-    def prepare(self, kb: KnowledgeBase | None, pool: Pool) -> None:
+    def prepare(self, kb: KnowledgeBase | None, documents: Documents) -> None:
         """Do now what would otherwise delay the first turn."""
         if "nkd" in self.given and not kb:
             raise KgchatError(f"{self.given['nkd']} is an NKD checkpoint. Give it a --kb.")
         if kb:
             self.nkd(kb).step.diffuser.known(kb)
-        if pool and is_english(pool):
-            self.colv.selector.index(pool)
+        if documents and is_english(documents.sample):
+            self.colv.selector.index(documents.sample)
 
     def respond(
         self,
         context: Context,
         kb: KnowledgeBase | None,
-        pool: Pool,
+        documents: Documents,
         options: TurnOptions,
         preview: Preview | None = None,
     ) -> Turn:
         if not kb:
-            return self._from_pool(context, pool, options, preview)
+            return self._from_pool(context, documents, options, preview)
         step = self.nkd(kb).step(kb, context.utterances)
         turn = self._from_kb(context, step, options)
-        if not pool:
+        if not documents:
             return turn
         # Wording is the slow part, so the pool's replies wait until its evidence has won.
-        found = self._from_pool(context, pool, replace(options, samples=0))
+        found = self._from_pool(context, documents, replace(options, samples=0))
         if found.status == "answered" and found.spans[0].score > _confidence(step, turn):
-            found = self._from_pool(context, pool, options)
+            found = self._from_pool(context, documents, options)
             facts = [replace(fact, used=False) for fact in turn.facts if not fact.computed]
             entities = [replace(entity, used=False) for entity in turn.entities]
             return replace(found, facts=facts[: options.top], entities=entities[: options.top])
@@ -89,7 +89,7 @@ class Responder:
 
         turn = self.nkd(step.match.scene.kb).word(step, options)
         pool = long_text.pool_to_search(step)
-        found = self._from_pool(context, pool, options) if pool else None
+        found = self._from_pool(context, Documents(pool), options) if pool else None
         if not (found and found.status == "answered"):
             found = long_text.quotation(step)
         if not found:
@@ -97,9 +97,14 @@ class Responder:
         return replace(found, facts=turn.facts, entities=turn.entities)
 
     def _from_pool(
-        self, context: Context, pool: Pool, options: TurnOptions, preview: Preview | None = None
+        self,
+        context: Context,
+        documents: Documents,
+        options: TurnOptions,
+        preview: Preview | None = None,
     ) -> Turn:
-        if not is_english(pool):
+        pool = documents.pool(context.said_by("user"), context.said_by("assistant"))
+        if not is_english(documents.sample):
             return self._quoter(context, pool, options.top)
         selection = self.colv.selector(context, pool)
         if preview:

@@ -65,6 +65,15 @@ def cut_list(c: Comparison) -> bool:
     return False
 
 
+def cut_whole(c: Comparison) -> bool:
+    """Brass does not consist of copper, if it consists of copper and zinc."""
+    for whole in (term for term in c.used if term.stem in lexicon.WHOLES):
+        joined = [t for t in c.evidence if t.start > whole.start and "and" in t.after]
+        if c.omits(joined if whole.stem != "both" else joined[:1]):
+            return True
+    return False
+
+
 def lost_correction(c: Comparison) -> bool:
     """What the sentence holds against the user's words must be said, wherever the span lies."""
     unanswered = c.asked - {term.stem for term in c.used}
@@ -83,7 +92,11 @@ def lost_correction(c: Comparison) -> bool:
 
 def lost_subject(c: Comparison) -> bool:
     """A bare "it is free" is false when the user and the sentence mean different things."""
-    subjects = subject_of(_main_clause(c))
+    clause = _main_clause(c)
+    subjects = subject_of(clause)
+    verb = next((at for at, t in enumerate(clause) if t.after & lexicon.AUXILIARIES), 0)
+    if clause[:1] and clause[0] in c.used:  # "water in old houses is hard" is not about all water
+        subjects += [t for t in clause[1:verb] if t.after & {"in", "with", "from", "at"}]
     if (c.said & lexicon.PRONOUNS) - c.known:
         subjects += subject_of(c.evidence)
     if c.sentence.count(": ") > 1:  # the row "Store: Boise; Opens: 10:00" is about Boise
@@ -108,13 +121,30 @@ def lost_verb(c: Comparison) -> bool:
     )
 
 
+def replaced_participle(c: Comparison) -> bool:
+    """A light verb may not stand for one that says more: "grilled" is not "used"."""
+    added = {t.word for t in c.terms if t.word in ("used", "taken", "needed")} - c.known
+    return bool(added) and any(
+        term.word.endswith("ed") and term not in c.used and term.clause in c.clauses
+        for term in c.evidence
+        if not added & lexicon.STAND_INS.get(term.stem, frozenset())
+    )
+
+
 def altered_unit(c: Comparison) -> bool:
     return any(
         term.signs != source.signs
         or (source.unit and term.unit != source.unit)
         or (source.is_number and "about" in source.after - term.after)
+        or (source.is_number and _changes_preposition(term, source))
         for term, source in c.pairs
     )
+
+
+def _changes_preposition(term: Term, source: Term) -> bool:
+    """ "For 9 hours" is not "in 9 hours"."""
+    said, known = (t.after & lexicon.PREPOSITIONS - {"of"} for t in (term, source))
+    return bool(said and known and said.isdisjoint(known))
 
 
 def altered_role(c: Comparison) -> bool:
@@ -257,6 +287,7 @@ RULES = (
     missed_span,
     lost_subject,
     lost_verb,
+    replaced_participle,
     altered_unit,
     altered_role,
     reordered,
@@ -269,6 +300,7 @@ RULES = (
     moved_adverb,
     moved_name,
     cut_list,
+    cut_whole,
     lost_correction,
 )
 

@@ -5,7 +5,7 @@ from typing import Annotated, get_args
 
 from typer import Option
 
-from kgchat.cache import Kind
+from kgchat.cache import Kind, entries
 from kgchat.paths import cache
 
 
@@ -16,9 +16,9 @@ def show_or_clear(
 
     Example: kgchat cache --clear
     """
-    # Only kgchat's own folders: KGCHAT_CACHE may name one that holds other things.
-    for folder in (cache() / kind for kind in get_args(Kind)):
-        size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-        if clear and folder.exists():
-            shutil.rmtree(folder)
-        print(f"{size / 1e6:8,.0f} MB  {folder}{'  (deleted)' * clear}")
+    for kind in get_args(Kind):
+        folders = [entry for entry in entries(kind) if entry.is_dir()]
+        size = sum(file.stat().st_size for folder in folders for file in folder.iterdir())
+        for entry in entries(kind) if clear else ():
+            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+        print(f"{size / 1e6:8,.0f} MB  {cache() / kind}{'  (deleted)' * clear}")

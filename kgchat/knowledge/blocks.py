@@ -10,6 +10,7 @@ from kgchat.knowledge.sentences import MAX_SENTENCE_CHARS, split_sentences
 
 MAX_JOINED_LIST_CHARS = 300
 MAX_LEAD_IN_CHARS = 200
+MAX_HEADING_CHARS = 300  # every sentence carries its headings
 
 _LEAD_IN = re.compile(r"(?:[^.!?]|\b(?:following|follows|these|below)\b[^.]{0,30}\.)\Z")
 _NEGATIVE = re.compile(r"\b(?:not|no|never|exclu\w+|prohibited|banned|avoid)\b|n['’]ts?\b", re.I)
@@ -27,7 +28,8 @@ class Block:
 def pool_of_blocks(blocks: Sequence[Block], file_name: str) -> Pool:
     """Blocks under one heading form one passage."""
     pool: list[Sentence] = []
-    for headings, section in groupby(blocks, lambda block: block.headings):
+    for titles, section in groupby(blocks, lambda block: block.headings):
+        headings = tuple(title[:MAX_HEADING_CHARS] for title in titles)
         pieces = list(_pieces(section))
         if headings and pieces and pieces[0].depth and _NEGATIVE.search(headings[-1]):
             pieces.insert(0, Block(f"{headings[-1].rstrip('.:')}:", pieces[0].line))

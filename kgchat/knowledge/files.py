@@ -51,10 +51,6 @@ def pool_files(paths: Iterable[Path]) -> list[PoolFile]:
     ]
 
 
-def read_pool(paths: Iterable[Path]) -> Pool:
-    return tuple(sentence for file in pool_files(paths) for sentence in file.read())
-
-
 def _files_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]

@@ -5,9 +5,10 @@ digests, so only new and changed files are read, and a commit is atomic.
 """
 
 import json
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from filelock import FileLock
@@ -22,20 +23,22 @@ from tantivy import (
     Tokenizer,
 )
 
-from kgchat.errors import KgchatError
+from kgchat.cache import damaged
 from kgchat.knowledge.pool import Pool, Sentence
 from kgchat.knowledge.words import FUNCTION_WORDS
 from kgchat.progress import with_bar
 
 RUN_SENTENCES = 4
+COPIES = 8  # hits fetched for each one wanted
 MAX_QUERY_TERMS = 24  # the rarest of each text
+_ALSO_NAMES = {"may", "will", "us", "am"}
 _HAN = r"[\u3400-\u9fff]"
 
 _ANALYZER = (
     TextAnalyzerBuilder(Tokenizer.regex(rf"{_HAN}|\d+|[\p{{L}}--{_HAN}]+"))
     .filter(Filter.lowercase())
     .filter(Filter.ascii_fold())
-    .filter(Filter.custom_stopword([*sorted(FUNCTION_WORDS), "s"]))
+    .filter(Filter.custom_stopword([*sorted(FUNCTION_WORDS - _ALSO_NAMES), "s"]))
     .filter(Filter.stemmer("english"))
     .build()
 )
@@ -52,6 +55,7 @@ Run = tuple[str, int]  # its file's digest, and its number in that file
 class SearchIndex:
     def __init__(self, folder: Path, files: Mapping[str, Callable[[], Pool]]) -> None:
         """`files` holds, by digest, how to read each file that the index should hold."""
+        self._folder = folder
         with FileLock(folder / "update.lock"):
             try:
                 self._index = Index(_SCHEMA, str(folder))
@@ -61,10 +65,7 @@ class SearchIndex:
                     self._update(files)
                 self.sizes = self._listed()  # the sentences in each file
             except ValueError as error:
-                raise KgchatError(
-                    f"Cannot use the index in {folder} ({error}). Check that the disk has room, "
-                    "or run `kgchat cache --clear`."
-                ) from None
+                raise damaged(folder, error) from None
 
     def best(self, weights: Mapping[str, float], count: int) -> list[Run]:
         """By BM25 on these texts, each with its weight. Their words are never query syntax."""
@@ -76,8 +77,24 @@ class SearchIndex:
         query = Query.boolean_query(
             [(Occur.Should, Query.boost_query(_term("words", t), w)) for t, w in terms.items()]
         )
-        names = (found["run"][0].split() for found in self._found(query, count))
-        return [(file, int(number)) for file, number in names]
+        runs: dict[tuple[str, ...], Run] = {}  # by text, or copies would crowd out the rest
+        for found in self._found(query, COPIES * count):
+            (file, number), (headings, rows) = found["run"][0].split(), json.loads(found["json"][0])
+            runs.setdefault((*headings, *(row[0] for row in rows)), (file, int(number)))
+            if len(runs) == count:
+                break
+        return list(runs.values())
+
+    def spread(self, count: int) -> list[Run]:
+        """Runs at even steps through the whole collection."""
+        files = sorted(self.sizes)
+        starts = [0, *accumulate(self.sizes[file] for file in files)]
+        places = [starts[-1] * step // count for step in range(count if starts[-1] else 0)]
+        numbers = (bisect_right(starts, place) - 1 for place in places)
+        return [
+            (files[number], (place - starts[number]) // RUN_SENTENCES)
+            for place, number in zip(places, numbers, strict=True)
+        ]
 
     def pool(self, runs: list[Run]) -> Pool:
         """Those of the runs that exist, in order. Neighbours stay one passage."""
@@ -99,8 +116,11 @@ class SearchIndex:
         return {found["file"][0]: json.loads(found["json"][0]) for found in files}
 
     def _found(self, query: Query, count: int) -> Iterator[Document]:
-        hits = self._searcher.search(query, count, count=False).hits
-        return (self._searcher.doc(address) for _, address in hits)
+        try:
+            for _, address in self._searcher.search(query, count, count=False).hits:
+                yield self._searcher.doc(address)
+        except ValueError as error:
+            raise damaged(self._folder, error) from None
 
     def _update(self, files: Mapping[str, Callable[[], Pool]]) -> None:
         listed = self._listed()

@@ -19,9 +19,9 @@ def backbone_folder(name: str) -> Path:
 
 
 def backbone_stamp(name: str) -> str:
-    """It changes when the backbone's weights do."""
-    weights = (backbone_folder(name) / "model.safetensors").resolve()
-    return f"{weights} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
+    """It changes when the backbone's files do."""
+    files = [(backbone_folder(name) / file).resolve() for file in FILES]
+    return " ".join(f"{file} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in files)
 
 
 def load_tokenizer(name: str) -> Tokenizer:

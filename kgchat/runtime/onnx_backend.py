@@ -8,14 +8,14 @@ import numpy as np
 import onnxruntime
 from onnxruntime.capi import onnxruntime_pybind11_state as failures
 
-from kgchat.cache import cached_folder, code_digest, digest
-from kgchat.errors import KgchatError
+from kgchat.cache import cached_folder, code_digest, damaged, digest
+from kgchat.models.colv.config import ColvConfig
 from kgchat.progress import notice
 from kgchat.runtime.backbones import backbone_stamp
 from kgchat.runtime.checkpoint import WEIGHTS_FILE, ModelConfig
-from kgchat.runtime.graphs import Graph
+from kgchat.runtime.graphs import ColvGraphs, Graph, NkdGraphs
 
-_UNREADABLE = (
+FILE_ERRORS = (
     failures.Fail,
     failures.InvalidProtobuf,
     failures.NoSuchFile,
@@ -36,9 +36,11 @@ def load_graphs(config: ModelConfig, checkpoint: Path) -> dict[str, Graph]:
         *map(backbone_stamp, config.backbones),
         code_digest("models/**/*.py", "runtime/export/*.py"),
         onnxruntime.__version__,
+        str(np.show_config("dicts")["SIMD Extensions"]),  # the graphs are rewritten for this CPU
     )
     folder = cached_folder("graphs", digest(origins), build)
-    return {path.stem: _graph(path) for path in folder.glob("*.onnx")}
+    names = (ColvGraphs if isinstance(config, ColvConfig) else NkdGraphs)._fields
+    return {name: _graph(graph_file(folder, name)) for name in names}
 
 
 def graph_file(folder: Path, name: str) -> Path:
@@ -77,6 +79,6 @@ def _session(path: Path) -> tuple[onnxruntime.InferenceSession, list[str]]:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     try:
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-    except _UNREADABLE:
-        raise KgchatError(f"{path} is damaged. Run `kgchat cache --clear`.") from None
+    except FILE_ERRORS as error:
+        raise damaged(path, error) from None
     return session, [given.name for given in session.get_inputs()]

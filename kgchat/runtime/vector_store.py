@@ -7,8 +7,7 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 
-from kgchat.cache import cached_folder, code_digest, digest
-from kgchat.errors import KgchatError
+from kgchat.cache import cached_folder, code_digest, damaged, digest
 from kgchat.runtime.backbones import backbone_stamp
 from kgchat.runtime.backends import backend_name
 
@@ -37,10 +36,7 @@ class VectorStore:
                 store.execute("CREATE TABLE IF NOT EXISTS vectors (text PRIMARY KEY, vector)")
                 yield store
         except sqlite3.Error as error:
-            raise KgchatError(
-                f"Cannot use {path} ({error}). Check that the disk has room, or run "
-                "`kgchat cache --clear`."
-            ) from None
+            raise damaged(path, error) from None
 
 
 def _name(text: str) -> bytes:

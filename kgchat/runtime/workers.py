@@ -19,9 +19,12 @@ def in_parallel(run: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
         yield run(item)
         break
     running: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(workers) as pool:
+    pool = ThreadPoolExecutor(workers)
+    try:
         for item in waiting:
             running.append(pool.submit(run, item))
             if len(running) > 2 * workers:
                 yield running.popleft().result()
         yield from (future.result() for future in running)
+    finally:
+        pool.shutdown(cancel_futures=True)

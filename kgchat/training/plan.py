@@ -7,7 +7,7 @@ from pathlib import Path
 from kgchat.data.preprocess import KNOWN, open_data_set
 from kgchat.errors import KgchatError
 from kgchat.runtime.checkpoint import ModelConfig, is_unfinished, kind_of, read_config
-from kgchat.training.config import StageConfig, TrainingConfig, load_config
+from kgchat.training.config import ColvTraining, StageConfig, TrainingConfig, load_config
 from kgchat.training.record import RunRecord, last_run, new_run_folder
 
 CHINESE_NKD = {
@@ -84,7 +84,8 @@ def _check_names(names: list[str], config: TrainingConfig) -> None:
     if len(set(names)) < len(names):
         raise KgchatError(f"Two data sets have one name ({', '.join(names)}). Rename a folder.")
     mixes = (stage.mix for _, stage in config if isinstance(stage, StageConfig))
-    if unknown := set(config.data.max_dialogues).union(*mixes).difference(names):
+    withheld = config.data.withheld if isinstance(config, ColvTraining) else {}
+    if unknown := set(config.data.max_dialogues).union(withheld, *mixes).difference(names):
         raise KgchatError(
             f"The settings name the data set {min(unknown)!r}, which is not in this run. "
             f"It has: {', '.join(names)}."

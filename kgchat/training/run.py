@@ -19,6 +19,7 @@ from kgchat.runtime.torch_backend import build_colv, build_nkd, load_weights, sa
 from kgchat.training.colv import corpus as colv_corpus
 from kgchat.training.colv import stages as colv_stages
 from kgchat.training.config import ColvTraining
+from kgchat.training.hardware import reuse_memory
 from kgchat.training.nkd import corpus as nkd_corpus
 from kgchat.training.nkd import stages as nkd_stages
 from kgchat.training.record import RunRecord, remember_run
@@ -27,6 +28,7 @@ from kgchat.training.trainer import Stage, Trainer
 
 def train(record: RunRecord, folder: Path) -> None:
     """Run what `record` describes, going on from any state that `folder` holds."""
+    reuse_memory()
     model, stages = _prepared(record, folder)
     if record.init:
         load_weights(model, record.init)

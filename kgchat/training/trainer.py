@@ -30,6 +30,7 @@ from kgchat.runtime.graphs import padded
 from kgchat.runtime.torch_backend import best_device
 from kgchat.training.config import StageConfig
 from kgchat.training.corpus import Corpus
+from kgchat.training.hardware import cast_frozen_layers, mixed_precision
 
 Example = TypeVar("Example")
 Figures = dict[str, Tensor]  # each (B,); validation keeps the weights with the lowest "loss"
@@ -55,16 +56,6 @@ def tensor(arrays: Sequence[np.ndarray], padding: float = 0) -> Tensor:
     return torch.from_numpy(padded(arrays, padding)).to(best_device())
 
 
-def mixed_precision() -> torch.autocast:
-    """bfloat16 where the hardware computes it natively, which halves the time of a step."""
-    device = best_device()
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
-
-
 class Trainer(Generic[Example]):
     """Trains one stage in a run's folder, and leaves the module with its best weights."""
 
@@ -80,6 +71,7 @@ class Trainer(Generic[Example]):
 
     def fit(self, on_best: Callable[[], None]) -> None:
         batches = self.batches
+        cast_frozen_layers(self.stage.module)
         if self.state_file.exists():
             self._restore()
         notice(f"{self.stage.name}: {sum(map(len, batches)):,} examples in {len(batches):,} steps")

@@ -37,8 +37,9 @@ REFUSING_IN_CHINESE = re.compile(
 )
 # Stock phrases. In lower case, their words are not the titles that they spell.
 FORMULA = cue(
-    r"what(?:['’]?s| is) (?:up|new|good|happening|going on)(?=\W*$|[,?!.])|how(?:['’]?s| is) it going"
-    r"|how are (?:you|things)|good (?:morning|afternoon|evening|night)|see (?:you|ya)(?: \w+)?"
+    r"what(?:['’]?s| is) (?:up|new|good|happening|going on)(?=\W*$|[,?!.])"
+    r"|how(?:['’]?s| is) it going|how are (?:you|things)"
+    r"|good (?:morning|afternoon|evening|night)|see (?:you|ya)(?: \w+)?"
     r"|take care|thank you|never ?mind|no (?:problem|worries)|got it|that['’]?s (?:it|all)"
     r"|(?:look(?:ed|ing)?|give|shut|hurry|pick|bring|pull|sum)(?: it| that| me)? up|help (?:me|us)"
 )

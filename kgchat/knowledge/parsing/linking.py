@@ -108,7 +108,7 @@ def link(spelt: Spelt, tags: np.ndarray) -> Parse:
 
 
 def _without_columns(spelt: Spelt) -> str:
-    """ "Top speed" and "fat per 100 g" hold no operator, nor "non-smoking" a negation, as columns."""
+    """ "Top speed" is no operator, nor "non-smoking" a negation, where it names a column."""
     text = spelt.text
     for relation in spelt.kb.relations:
         if _LOOKS_LIKE_OPERATOR.match(relation.label) or _LOOKS_NEGATIVE.match(relation.label):

@@ -8,12 +8,13 @@ import onnxruntime
 import torch
 from torch import Tensor, nn
 
+from kgchat.cache import damaged
 from kgchat.models.colv.model import Colv
 from kgchat.progress import with_bar
 from kgchat.runtime.checkpoint import ModelConfig
 from kgchat.runtime.export.examples import colv_examples, nkd_examples
 from kgchat.runtime.export.int8 import quantize
-from kgchat.runtime.onnx_backend import graph_file, session_options
+from kgchat.runtime.onnx_backend import FILE_ERRORS, graph_file, session_options
 from kgchat.runtime.torch_backend import graph_modules, load_model
 
 OPSET = 23  # the first with RMSNormalization
@@ -52,5 +53,8 @@ def _write(
     setting = "session.optimized_model_external_initializers_file_name"
     options.add_session_config_entry(setting, f"{path.stem}.weights")
     graph = program.model_proto.SerializeToString()
-    # That fusion is slower than the two operators that it replaces.
-    onnxruntime.InferenceSession(graph, options, disabled_optimizers=["SkipLayerNormFusion"])
+    try:
+        # That fusion is slower than the two operators that it replaces.
+        onnxruntime.InferenceSession(graph, options, disabled_optimizers=["SkipLayerNormFusion"])
+    except FILE_ERRORS as error:
+        raise damaged(path, error) from None

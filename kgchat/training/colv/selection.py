@@ -22,7 +22,8 @@ from kgchat.runtime.torch_backend import as_graph
 from kgchat.training.colv.corpus import GroundedTurn
 from kgchat.training.config import KnowledgeStageConfig, StageConfig
 from kgchat.training.corpus import Corpus
-from kgchat.training.trainer import Figures, Stage, mixed_precision, tensor
+from kgchat.training.hardware import mixed_precision
+from kgchat.training.trainer import Figures, Stage, tensor
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,13 @@ from kgchat.runtime.matching import Matcher
 from kgchat.runtime.torch_backend import graphs_of
 from kgchat.training.config import NkdTraining, StageConfig
 from kgchat.training.corpus import Corpus
+from kgchat.training.hardware import mixed_precision
 from kgchat.training.nkd.corpus import KbDialogue, KbTurn, turns_of
 from kgchat.training.nkd.diffusion import diffusion_stage, mentions_in
 from kgchat.training.nkd.linking import linking_stage
 from kgchat.training.nkd.matching import matching_stage
 from kgchat.training.nkd.response import response_stage, wordings
-from kgchat.training.trainer import Stage, mixed_precision
+from kgchat.training.trainer import Stage
 
 
 def stages(
