@@ -1,6 +1,5 @@
 """The shipped checkpoint, end to end. The first run downloads its backbones."""
 
-import json
 import os
 import subprocess
 import sys
@@ -14,8 +13,10 @@ import tiny
 
 from kgchat import Chat
 from kgchat.chat.responder import Responder
-from kgchat.data.dialogue import Context, Utterance
+from kgchat.data.dialogue import Context, Utterance, read_dialogues
+from kgchat.data.evidence import locate
 from kgchat.knowledge.documents import open_documents
+from kgchat.knowledge.pool import pool_of
 from kgchat.paths import BUNDLED
 
 BACKEND = "onnx"
@@ -138,15 +139,24 @@ def test_tell_me_more_moves_on(chat):
     assert len({turn.spans[0].sentence for turn in turns}) == 3
 
 
-def test_int8_scores_as_float32_does(kgchat, monkeypatch):
-    def figures(backend):
-        monkeypatch.setenv("KGCHAT_BACKEND", backend)
-        arguments = ("--split", "valid", "--samples", 0, "--limit", 200, "--json")
-        result = kgchat("eval", BUNDLED / "datasets" / "helpdesk", *arguments)
-        metrics = json.loads(result.out)["metrics"]
-        return {name: metrics[name] for name in ("accuracy", "answer", "span_f1")}
+def test_int8_selects_as_float32_does(responder, monkeypatch):
+    monkeypatch.setenv("KGCHAT_BACKEND", "torch")
+    dialogues = read_dialogues(BUNDLED / "datasets" / "helpdesk" / "valid.jsonl")[::2]
+    turns = [turn for each in dialogues for turn in each.labelled_turns() if turn.gold.evidence]
 
-    assert figures("onnx") == pytest.approx(figures("torch"), abs=1.5)  # two turns
+    def chance_of_gold(selector, turn):
+        """Steadier than accuracy, which a few near ties would swing by points."""
+        pool = pool_of(turn.passages)
+        gold = {pool[span.sentence] for span in locate(turn.gold.evidence, pool)}
+        found = selector(turn.context, pool)
+        return np.dot(found.probabilities, [k.sentence in gold for k in found.candidates])
+
+    fast, exact = (
+        np.array([chance_of_gold(model.selector, turn) for turn in turns])
+        for model in (responder, Responder().colv)
+    )
+    assert fast.mean() == pytest.approx(exact.mean(), abs=0.01)
+    assert np.abs(fast - exact).mean() < 0.03
 
 
 def test_the_int8_decoder_is_as_sure_as_float32(responder, monkeypatch):

@@ -4,15 +4,14 @@ from pathlib import Path
 
 import pytest
 import tiny
-from kgchat.training.response import training_replies
 
 from kgchat.data.datasets import DataSet
 from kgchat.data.dialogue import Context, LabelledTurn, Message
 from kgchat.data.evidence import locate
 from kgchat.knowledge.pool import Passage, pool_of
-from kgchat.training.colv.corpus import load_corpus
+from kgchat.training.colv.corpus import GroundedTurn, load_corpus
+from kgchat.training.colv.response import training_replies
 from kgchat.training.config import load_config
-from kgchat.training.corpus import GroundedTurn
 from kgchat.training.trainer import Trainer
 
 

@@ -109,7 +109,7 @@ def subject_of(clause: Sequence[Term]) -> list[Term]:
     third = clause[2].after if clause[2:] else frozenset()
     is_verb = (is_plural or second.word.endswith("ed")) and not third & lexicon.AUXILIARIES
     is_verb = is_verb or (second.stem in lexicon.STAND_INS and not third & lexicon.AUXILIARIES)
-    is_verb = is_verb or (second.word.endswith("s") and third and third <= lexicon.ARTICLES)
+    is_verb = is_verb or (second.word.endswith("s") and bool(third) and third <= lexicon.ARTICLES)
     is_cut_off = second.after & lexicon.AUXILIARIES or second.phrase != first.phrase
     return [first] if is_cut_off or (is_verb and not second.after) else [first, second]
 

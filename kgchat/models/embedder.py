@@ -1,5 +1,7 @@
 """A frozen sentence encoder."""
 
+from typing import Any
+
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -9,7 +11,7 @@ from kgchat.models.layers import average_pool
 class Embedder(nn.Module):
     def __init__(self, backbone: nn.Module) -> None:
         super().__init__()
-        self.backbone = backbone.requires_grad_(False)
+        self.backbone: Any = backbone.requires_grad_(False)
 
     def forward(self, tokens: Tensor, present: Tensor) -> tuple[Tensor]:
         """(B, T), (B, T) -> unit vectors (B, D)."""

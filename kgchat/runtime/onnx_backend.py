@@ -30,7 +30,7 @@ def load_graphs(config: ModelConfig, checkpoint: Path) -> dict[str, Graph]:
 
         export(config, checkpoint, out)
 
-    origins = (
+    origins: tuple[bytes | str, ...] = (
         (checkpoint / WEIGHTS_FILE).read_bytes(),
         config.model_dump_json(exclude={"abstain_above", "answer_above"}),
         *map(backbone_stamp, config.backbones),

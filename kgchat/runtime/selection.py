@@ -27,6 +27,13 @@ from kgchat.runtime.vector_store import VectorStore
 
 SELECTOR_PADDING = (0, PADDING, -1, 0, 0, 0)  # for each of Shortlisted.inputs
 _COMPOUND = re.compile(r"\w+(?:[-.,:/@'’]\w+)*")  # "non-refundable", "6.50", an address
+_ASKS_FOR_MORE = re.compile(
+    r"(?:\W|ok|okay|and|so|please|thanks|cool|interesting|(?:can|could) you)*"
+    r"(?:(?:tell me|say|give me|i want to (?:know|hear)) (?:some |a bit |a little )?more|more|go on"
+    r"|(?:tell me )?(?:what|anything|something) else|carry on|keep going|continue)"
+    r"(?:\W|please|about (?:it|that|this|them)|is there|can you tell me|details?)*",
+    re.IGNORECASE,
+)
 _NEGATION_BEFORE = re.compile(r"\b(?:not|no|never|cannot|\w+n['’]t) \Z", re.IGNORECASE)
 
 
@@ -75,16 +82,16 @@ class SpanSelector:
     def __call__(self, context: Context, pool: Pool) -> Selection:
         if not pool:
             return Selection([], [], small_talk=0.0, unanswerable=1.0)
-        signals = self.index(pool)
-        shortlisted = shortlist(
-            self._graphs.shortlist, self._windows, context, pool, signals(context)
-        )
+        signals = self.index(pool)(context)
+        shortlisted = shortlist(self._graphs.shortlist, self._windows, context, pool, signals)
         window = shortlisted.window
         (log_prior,), (starts,), (ends,) = self._graphs.selector(
             *(array[None] for array in shortlisted.inputs)
         )
         prior = np.exp(log_prior)
-        order = np.argsort(-log_prior[FIRST_CANDIDATE:], kind="stable")
+        if _ASKS_FOR_MORE.fullmatch(context.last):
+            prior = _moving_on(prior, signals.said[window.candidates])
+        order = np.argsort(-prior[FIRST_CANDIDATE:], kind="stable")
         candidates = []
         for candidate in order:
             sentence = pool[window.candidates[candidate]]
@@ -94,6 +101,12 @@ class SpanSelector:
         return Selection(
             candidates, probabilities, float(prior[SMALL_TALK]), float(prior[UNANSWERABLE])
         )
+
+
+def _moving_on(prior: np.ndarray, said: np.ndarray) -> np.ndarray:
+    """The prior, given that the user wants something that was not said yet, and no small talk."""
+    left = prior * np.concatenate([[False, said.all()], ~said]) + 1e-30
+    return left / left.sum()
 
 
 def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:

@@ -142,6 +142,9 @@ def verify(reading: Reading) -> Plan:
             relation, holds = _compare(reading, claim, subject.anchor, claims)
         else:
             relation, holds = _check(reading, claim, subject, alone=len(claims) == 1)
+            if holds and len(claims) == 1 and (rivals := _other_roles(reading, subject, relation)):
+                holds = None
+                groups += rivals
         verdicts.append(holds)
         groups.append(Group(subject.probe, subject.anchor, relation, False, subject.score))
         if isinstance(claim, Operator) and claim.rival and len(claim.rival.nodes) == 1:
@@ -179,6 +182,19 @@ def _subject(reading: Reading) -> Group:
     return (named or [group for group in groups if group.anchor == latest])[0]
 
 
+def _other_roles(reading: Reading, subject: Group, relation: int) -> list[Group]:
+    """Those that may have been meant: "Did Ann star in it?" gets no yes because she directed it."""
+    roles = reading.kb.relations
+    if not roles[relation].is_role or reading.words_for(relation) or reading.is_terse:
+        return []
+    return [
+        group
+        for group in reading.groups
+        if group.anchor == subject.anchor and not group.inverse and group.relation != relation
+        if roles[group.relation].is_role
+    ][:1]
+
+
 def _check(
     reading: Reading, claim: Mention, subject: Group, alone: bool
 ) -> tuple[int, bool | None]:
@@ -195,6 +211,11 @@ def _check(
         relation = role.relation
     else:
         raise Beyond
+    # The matcher leans to the relation that would make the claim true, so the user's word decides.
+    own = (g.relation for g in reading.groups if g.anchor == subject.anchor and not g.inverse)
+    worded = [r for r in own if kb.relations[r].sort == "name" and reading.words_for(r)]
+    if alone and worded and relation not in worded and kb.relations[relation].sort == "name":
+        relation = worded[0]
     if kb.relations[relation].links_its_subjects and reading.direction(subject) is None:
         backwards = kb.graph.subjects[stating.facts_of(kb, subject.anchor, relation, inverse=True)]
         linked = [*backwards, *kb.graph.objects[stating.facts_of(kb, subject.anchor, relation)]]
@@ -210,7 +231,8 @@ def _check(
         value = claimed.to(kb.relations[relation].unit) if claimed else None
         return relation, None if value is None or np.isnan(amounts).any() else value in amounts
     # An unknown name may be another word for the value, and another record no value at all.
-    is_value = bool(claim.nodes) and not claim.is_record and kb.relations[relation].many
+    is_open = kb.relations[relation].many or kb.relations[relation].is_role
+    is_value = bool(claim.nodes) and not claim.is_record and is_open
     is_value = is_value or (claim.is_record and kb.relations[relation].links_its_subjects)
     return relation, False if is_value_of(relation) or is_value else None
 

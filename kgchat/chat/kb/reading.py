@@ -23,6 +23,8 @@ from kgchat.runtime.matching import Group, Match
 
 _RANK = re.compile(r"rank|position|place|排名|名次")
 _FLAG_WORD = re.compile(r"\b(?:allowed|permitted|friendly|included|available|required)\b|^是否")
+_SAME_ROLE = dict.fromkeys(terms("star act actor actress play appear"), "cast")
+_SAME_ROLE |= dict.fromkeys(terms("wrote written writer author"), "write")
 _TIMED = re.compile(r"time|duration|latency|时间|时长|用时")
 _SINCE = re.compile("long|short|[大小久长短]", re.IGNORECASE)
 _HEIGHT = re.compile("high|low|[高低]", re.IGNORECASE)
@@ -56,9 +58,24 @@ class Reading:
         return [group for group in groups if group.probe or self._fits_pronoun(group.anchor)]
 
     def _fits_pronoun(self, node: int) -> bool:
-        """ "He" is never a genre."""
-        is_name = self.kb.is_record(node) or cues.PERSONAL_NAME.fullmatch(self.kb.graph.names[node])
-        return bool(is_name) or not self.cued(cues.PERSON)
+        """ "He" is never a genre, nor anything that has a director or an author."""
+        kb = self.kb
+        if not self.cued(cues.PERSON):
+            return True
+        if kb.is_record(node):
+            # In Chinese, 他 is often typed for 它.
+            if kb.language == "zh" or self.cued(cues.THING):
+                return True
+            return not any(kb.relation(fact).is_role for fact in kb.graph.facts_of(node)[:50])
+        return bool(cues.PERSONAL_NAME.fullmatch(kb.graph.names[node]))
+
+    def words_for(self, relation: int) -> bool:
+        """Whether the message has the relation's own word: "direct" for `director`."""
+        asked, label = (
+            {_SAME_ROLE.get(term, term[:5]) for term in terms(text)}
+            for text in (self.parse.rest, self.kb.relations[relation].label)
+        )
+        return bool(label) and label <= asked
 
     @cached_property
     def groups(self) -> list[Group]:

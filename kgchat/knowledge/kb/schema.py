@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from kgchat.knowledge.kb import headers
 from kgchat.knowledge.kb.graph import Graph
 from kgchat.knowledge.kb.quantities import SCALE, SCALES, UNITS, Quantity, exact, quantity, years
 from kgchat.knowledge.words import terms
@@ -48,6 +49,11 @@ class Relation:
     @property
     def ordered(self) -> bool:
         return self.sort in ("number", "date")
+
+    @cached_property
+    def is_role(self) -> bool:
+        """Like `director` and `author`: people, of something that is no person."""
+        return headers.topic(self.label) in headers.ROLES
 
     @cached_property
     def facts(self) -> np.ndarray:

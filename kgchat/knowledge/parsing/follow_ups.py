@@ -55,7 +55,7 @@ def with_references_named(scene: Scene, parse: Parse) -> str:
     if len(twins) == 2 and len(recent.nodes) == 1 and (match := _THE_OTHER.search(text)):
         return naming(twins[twins[0] in recent.nodes], *match.span())
     if match := _THE_SAME.search(text):
-        facts = kb.graph.facts_of(recent.nodes[0]) if len(recent.nodes) == 1 else []
+        facts = kb.graph.facts_of(recent.nodes[0]).tolist() if len(recent.nodes) == 1 else []
         noun = (match[1] or match[2]).lower()[:5]
         shared = [fact for fact in facts if kb.relation(fact).label[:5] in noun + " "]
         if shared and not any(mention.is_record for mention in parse.linked):

@@ -23,6 +23,7 @@ _ASKS_FOR_NUMBER = re.compile(r"\b(how (much|many|long|old|often|far)|when|what 
 class Signals(NamedTuple):
     sentences: np.ndarray  # (N, SIGNAL_COUNT)
     message: np.ndarray  # (D,) the embedding of the last message
+    said: np.ndarray  # (N,) whether an earlier reply drew on the sentence
 
 
 def queries(context: Context) -> list[str]:
@@ -51,14 +52,15 @@ class PoolSignals:
     def __call__(self, context: Context) -> Signals:
         texts = queries(context)
         vectors = self._embed(texts) * np.array([[bool(text.strip())] for text in texts])
+        already_said = self._already_said(context)
         columns = [
             *self._of_sentences,
             *self._relevance(texts, vectors),
-            *self._already_said(context),
+            *already_said,
             *self._of_message(context),
         ]
         sentences = np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.float32)
-        return Signals(sentences, vectors[0].astype(np.float32))
+        return Signals(sentences, vectors[0].astype(np.float32), said=already_said[1] > 0)
 
     def _relevance(self, texts: list[str], vectors: np.ndarray) -> list[np.ndarray]:
         index = self.index

@@ -3,6 +3,7 @@
 import logging
 import warnings
 from pathlib import Path
+from typing import Any
 
 import onnxruntime
 import torch
@@ -13,7 +14,7 @@ from kgchat.models.colv.model import Colv
 from kgchat.progress import with_bar
 from kgchat.runtime.checkpoint import ModelConfig
 from kgchat.runtime.export.examples import colv_examples, nkd_examples
-from kgchat.runtime.export.int8 import quantize
+from kgchat.runtime.export.int8 import quantize, quantize_smoothly
 from kgchat.runtime.onnx_backend import FILE_ERRORS, graph_file, session_options
 from kgchat.runtime.torch_backend import graph_modules, load_model
 
@@ -27,6 +28,7 @@ def export(config: ModelConfig, checkpoint: Path, out: Path) -> None:
         for n in (3, 4)
     )
     if isinstance(model, Colv):
+        quantize_smoothly(model.selector.encoder)
         # A decoder step is so small that scaling each row would take as long as the product.
         quantize(model.generator.decoder, by_row=False)
     quantize(model, by_row=True)
@@ -37,7 +39,7 @@ def export(config: ModelConfig, checkpoint: Path, out: Path) -> None:
 def _write(
     module: nn.Module, example: tuple[Tensor, ...], larger: tuple[Tensor, ...], path: Path
 ) -> None:
-    shapes = torch.export.ShapesCollection()
+    shapes: Any = torch.export.ShapesCollection()
     for small, large in zip(example, larger, strict=True):
         varying = (axis for axis in range(small.ndim) if small.shape[axis] != large.shape[axis])
         shapes[small] = dict.fromkeys(varying, torch.export.Dim.DYNAMIC)

@@ -6,6 +6,7 @@ import numpy as np
 
 from kgchat.data.dialogue import Dialogue, Message, Query
 from kgchat.knowledge.kb.names import Candidate
+from kgchat.knowledge.parsing import cues
 from kgchat.knowledge.parsing.acts import ACTS
 from kgchat.knowledge.parsing.linking import KIND, NAME, OTHER, REFUSED, TAGS, Spelt
 from kgchat.knowledge.parsing.parse import Operator
@@ -64,6 +65,8 @@ def implied_tags(spelt: Spelt, dialogue: Dialogue, position: int) -> np.ndarray:
             allowed[found.first : found.last] = True
     for found in filter(is_meant, spelt.candidates):
         allowed[found.first : found.last] = np.isin(TAGS, _A_NAME)
+    # With no message marked as refusing, every name could be learned as refused.
+    allowed[:, REFUSED] &= any(cue.search(spelt.text) for cue in (cues.NEGATION, cues.DISLIKING))
     return allowed
 
 
