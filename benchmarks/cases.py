@@ -19,7 +19,7 @@ from kgchat import Chat, Turn
 from kgchat.data.dialogue import Utterance
 from kgchat.knowledge.words import words
 
-NAME_OR_NUMBER = re.compile(r"(?<![.!?] )(?<= )[A-Z][a-z]+|\d[\d.,:]*")
+NAME_OR_NUMBER = re.compile(r"(?<![.!?] )(?<= )[A-Z]\w+(?:['’]s)?|\d[\d.,:]*")
 
 
 class Outcome(NamedTuple):

@@ -63,7 +63,7 @@ def run(*command: object, stdin: str = "") -> tuple[float, float]:
     """Seconds and peak megabytes. A fresh interpreter starts it, or it would inherit our peak."""
     script = (
         "import resource, subprocess, sys, time; start = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+        "subprocess.run(sys.argv[1:], capture_output=True, check=True);"
         "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     arguments = [sys.executable, "-c", script, *map(str, command)]

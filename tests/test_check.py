@@ -257,6 +257,10 @@ def test_rewording_may_not_change_the_claim(evidence, message, reply):
         ("As of 2016, it runs [90 shops].", "", "It runs 90 shops.", "lost limit"),
         ("It holds fuel [for 9 hours].", "", "It holds fuel in 9 hours.", "altered unit"),
         ("Brass consists of [copper] and zinc.", "", "Brass consists of copper.", "cut whole"),
+        ("When it rains, [play stops].", "", "It rains, play stops.", "lost condition"),
+        ("Play [stops at once] when it rains.", "", "Play stops at once.", "lost condition"),
+        ("The pad is held on by [red glue].", "", "The pad is red glue.", "lost verb"),
+        (REGION, "and york?", "We do not deliver to Hull.", "lost correction"),
         ("Fish can be [fried].", "", "Fish can fried.", "wrong form"),
         (
             "Figs are often dried [in the sun].",

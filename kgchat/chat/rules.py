@@ -81,6 +81,10 @@ def lost_correction(c: Comparison) -> bool:
         is_left_out = term.stem in lexicon.CORRECTIVES and term not in c.used
         if is_left_out and (term in c.span or unanswered & {t.stem for t in c.clause_of(term)}):
             return True
+    # Asked of York, "we go to York, but not to Hull" is not answered by its second half.
+    named = {t.statement for t in c.evidence if t.is_name and t.stem in unanswered}
+    if named and c.known & lexicon.CONTRASTS and c.used and c.used[-1].statement not in named:
+        return True
     known = {term.stem for term in c.evidence}
     for guess in (t for t in terms_of(c.message) if t.stem not in known):
         right = [t for t in c.evidence if guess.is_number and t.is_number and t.kind == guess.kind]
@@ -113,7 +117,8 @@ def lost_verb(c: Comparison) -> bool:
         return False
     rest = clause[clause.index(verb) :]
     objects = [term for term in rest[1:] if term not in relative_in(rest)]
-    is_replaced = c.said & lexicon.STAND_INS.get(verb.stem, frozenset())
+    has_agent = any("by" in term.after for term in objects)  # "is held by glue" is not "is glue"
+    is_replaced = not has_agent and c.said & lexicon.STAND_INS.get(verb.stem, frozenset())
     return (
         not is_replaced
         and c.leaves_unsaid([verb])
@@ -249,6 +254,10 @@ def lost_condition(c: Comparison) -> bool:
     ]
     for term in c.evidence:
         restricts = term.stem in lexicon.RESTRICTORS or any(a <= term.start < b for a, b in phrases)
+        if "when" in term.after:  # a grammar word, so its clause's first term stands for it
+            restricts = True
+            if term in c.used and not c.said & (lexicon.CONDITIONS | {"after", "as", "while"}):
+                return True
         if term.word == "once" and term.after & (lexicon.COPULAS | {"which", "at"}):
             continue  # "was once used" is no condition
         # "X, but only if Y" restricts the statement before it, and an opening "If" all after it.

@@ -79,12 +79,13 @@ def ask(
 
     Example: kgchat ask --pool handbook.md "How long do refunds take?"
     """
-    from kgchat.chat.batch import answer_batch
     from kgchat.chat.chat import Chat, clean_message
     from kgchat.chat.options import TurnOptions
     from kgchat.cli.views import print_turn
 
     if batch and message is None:
+        from kgchat.chat.batch import answer_batch
+
         options = TurnOptions(samples, top, seed, diverse)
         for turn in answer_batch(batch, kb or [], pool or [], checkpoint or [], options):
             print_turn(turn, as_json)

@@ -14,7 +14,9 @@ from kgchat.progress import notice
 from kgchat.runtime.backbones import backbone_stamp
 from kgchat.runtime.checkpoint import WEIGHTS_FILE, ModelConfig
 from kgchat.runtime.graphs import ColvGraphs, Graph, NkdGraphs
+from kgchat.runtime.workers import CORES_EACH, is_worker
 
+ALL_CORES = 0
 FILE_ERRORS = (
     failures.Fail,
     failures.InvalidProtobuf,
@@ -65,17 +67,19 @@ def _loader() -> ThreadPoolExecutor:
 
 def _graph(path: Path) -> Graph:
     """It loads in the background, and the first call waits for it."""
-    loading = _loader().submit(_session, path)
+    loading = cache(lambda threads: _loader().submit(_session, path, threads))
+    loading(ALL_CORES)
 
     def run(*arrays: np.ndarray) -> tuple[np.ndarray, ...]:
-        session, names = loading.result()
+        session, names = loading(CORES_EACH if is_worker() else ALL_CORES).result()
         return tuple(session.run(None, dict(zip(names, arrays, strict=True))))
 
     return run
 
 
-def _session(path: Path) -> tuple[onnxruntime.InferenceSession, list[str]]:
+def _session(path: Path, threads: int) -> tuple[onnxruntime.InferenceSession, list[str]]:
     options = session_options()
+    options.intra_op_num_threads = threads
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     try:
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])

@@ -4,12 +4,19 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from threading import current_thread
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_WORKERS = 4  # past that, the Python between the graphs is what limits the rate
+CORES_EACH = max(1, (os.cpu_count() or 1) // MAX_WORKERS)
+_NAME = "kgchat-worker"
+
+
+def is_worker() -> bool:
+    return current_thread().name.startswith(_NAME)
 
 
 def in_parallel(run: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -19,7 +26,7 @@ def in_parallel(run: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
         yield run(item)
         break
     running: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(workers)
+    pool = ThreadPoolExecutor(workers, _NAME)
     try:
         for item in waiting:
             running.append(pool.submit(run, item))
