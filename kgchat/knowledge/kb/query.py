@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -17,7 +17,7 @@ class Condition:
 
     @classmethod
     def shown_by(cls, text: str, graph: Graph, facts: np.ndarray) -> "Condition":
-        return cls(text, np.unique(graph.subjects[facts]), facts)
+        return cls(text, np.flatnonzero(np.bincount(graph.subjects[facts])), facts)
 
     def either(self, other: "Condition", word: str) -> "Condition":
         return Condition(
@@ -39,7 +39,7 @@ def negation(text: str, graph: Graph, refused: np.ndarray, among: np.ndarray) ->
 def meeting(conditions: Sequence[Condition], graph: Graph) -> np.ndarray:
     if not conditions:
         return np.flatnonzero(graph.out_degree)
-    return reduce(np.intersect1d, (condition.holders for condition in conditions))
+    return reduce(partial(np.intersect1d, assume_unique=True), (c.holders for c in conditions))
 
 
 def ranked(facts: np.ndarray, amounts: np.ndarray, sign: int, places: slice) -> np.ndarray:

@@ -60,6 +60,8 @@ def neighbourhood_of(
     eligible[[focus.node for focus in scene.focus]] = False
     eligible[linked_to(scene, [node for node in scene.disliked if not kb.is_record(node)])] = False
     nodes = np.flatnonzero(eligible & (kb.graph.out_degree > 0))
+    if len(nodes) > SHORTLIST:  # sorting a large KB's records would take a third of the turn
+        nodes = nodes[rough[nodes] >= np.partition(rough[nodes], -SHORTLIST)[-SHORTLIST]]
     nodes = nodes[np.argsort(-rough[nodes], kind="stable")[:SHORTLIST]]
 
     gaps = np.abs(neighbours.percentiles[starts][:, None] - neighbours.percentiles[nodes])
