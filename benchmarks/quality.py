@@ -27,7 +27,7 @@ from kgchat.evaluation.colv import measure
 from kgchat.knowledge.pool import Pool, pool_of
 
 SPLITS = ["doc2dial/test", "quac/test", "doqa/test", "squad/test", "wow/seen", "wow/unseen"]
-BASELINE_TURNS = 400
+BASELINE_TURNS = 200
 SELECTION = ["accuracy", "span_f1", "precision", "answer", "abstain", "knows", "calibration_error"]
 REPLIES = ["f1", "passed", "quoted", "verbatim", "three_differ"]
 
@@ -67,7 +67,8 @@ def baselines(turns: list[LabelledTurn]) -> list[float | None]:
             continue
         seen["answer"].append(logit >= 0)
         gold = {span.sentence for span in locate(turn.gold.evidence, pool)}
-        by_words = lexical.get_scores(stems([query])[0] or [""]).argmax()
+        (terms,) = stems([query])
+        by_words = lexical.get_scores(terms).argmax() if terms else 0
         for name, chosen in {"bm25": by_words, "dense": nearest[0], "reranker": best}.items():
             seen[name].append(chosen in gold)
     shares = {name: 100 * fmean(values) for name, values in seen.items()}
@@ -82,6 +83,7 @@ def main(data: Path) -> None:
         turns = turns_of(folder, name)
         figures = measure(colv, turns, TurnOptions(samples=0))
         rows.append([name, len(turns), *map(figures.get, SELECTION), *baselines(turns)])
+        print(*rows[-1], flush=True)
     names = [*SELECTION, "BM25", "MiniLM", "Reranker", "Its knows"]
     publish("selection", markdown(["Split", "Turns", *names], rows))
 
