@@ -2,12 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from kgchat.chat import lexicon
 from kgchat.chat.check import fault
-from kgchat.chat.turn import PASSED
+from kgchat.chat.verdicts import passing
 from kgchat.knowledge.words import content_stems, word_f1, words
 from kgchat.models.colv.prompt import Knowledge
 from kgchat.runtime.generation import ReplyWriter
@@ -38,21 +39,18 @@ class ReplySampler:
         allowed = lexicon.REPLY_WORDS if knowledge else lexicon.SMALL_TALK_WORDS
         prompt = self.writer.encode(self.message, knowledge, allowed if self.checked else None)
         sentence = knowledge.sentence.text if knowledge else ""
+        fault_of = partial(fault, message=self.message, knowledge=knowledge)
         surprisal: dict[str, float] = {}
         for greedy, draws in ROUNDS:
             drawn = self.writer.draw(prompt, draws * count, self.rng, greedy)
-            if new := [text for text in self._passing(drawn, knowledge) if text not in surprisal]:
+            kept = passing(drawn, fault_of, self.checked, self.checks)
+            if new := [text for text in kept if text not in surprisal]:
                 nats = map(sum, self.writer.surprisals(prompt, new))
                 surprisal.update(zip(new, nats, strict=True))
             varied, repeats = _varied_first(_ranked(surprisal, sentence), sentence)
             if len(varied) >= count:
                 break
         return (varied + repeats)[:count]
-
-    def _passing(self, drawn: list[str], knowledge: Knowledge | None) -> list[str]:
-        verdicts = {text: fault(text, self.message, knowledge) or PASSED for text in drawn}
-        self.checks.update(verdicts[text] for text in drawn)
-        return [t for t, verdict in verdicts.items() if verdict == PASSED or not self.checked]
 
 
 def _ranked(surprisal: dict[str, float], sentence: str) -> list[str]:

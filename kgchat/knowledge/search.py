@@ -25,17 +25,16 @@ from tantivy import (
 
 from kgchat.cache import damaged
 from kgchat.knowledge.pool import Pool, Sentence
-from kgchat.knowledge.words import FUNCTION_WORDS
+from kgchat.knowledge.words import FUNCTION_WORDS, HAN
 from kgchat.progress import with_bar
 
 RUN_SENTENCES = 4
 COPIES = 8  # hits fetched for each one wanted
 MAX_QUERY_TERMS = 24  # the rarest of each text
 _ALSO_NAMES = {"may", "will", "us", "am"}
-_HAN = r"[\u3400-\u9fff]"
 
 _ANALYZER = (
-    TextAnalyzerBuilder(Tokenizer.regex(rf"{_HAN}|\d+|[\p{{L}}--{_HAN}]+"))
+    TextAnalyzerBuilder(Tokenizer.regex(rf"{HAN.pattern}|\d+|[\p{{L}}--{HAN.pattern}]+"))
     .filter(Filter.lowercase())
     .filter(Filter.ascii_fold())
     .filter(Filter.custom_stopword([*sorted(FUNCTION_WORDS - _ALSO_NAMES), "s"]))
@@ -61,9 +60,10 @@ class SearchIndex:
                 self._index = Index(_SCHEMA, str(folder))
                 self._index.register_tokenizer("words", _ANALYZER)
                 self._index.config_reader("manual")
-                if self._listed().keys() != files.keys():
-                    self._update(files)
                 self.sizes = self._listed()  # the sentences in each file
+                if self.sizes.keys() != files.keys():
+                    self._update(files)
+                    self.sizes = self._listed()
             except ValueError as error:
                 raise damaged(folder, error) from None
 
@@ -123,12 +123,11 @@ class SearchIndex:
             raise damaged(self._folder, error) from None
 
     def _update(self, files: Mapping[str, Callable[[], Pool]]) -> None:
-        listed = self._listed()
         # One thread keeps up with the reading, and keeps ties in the same order every time.
         writer = self._index.writer(num_threads=1)
-        for file in listed.keys() - files.keys():
+        for file in self.sizes.keys() - files.keys():
             writer.delete_documents_by_term("file", file)
-        for file in with_bar([file for file in files if file not in listed], "Indexing"):
+        for file in with_bar([file for file in files if file not in self.sizes], "Indexing"):
             pool = files[file]()
             for number, run in enumerate(_runs(pool)):
                 writer.add_document(_entry(file, number, run))

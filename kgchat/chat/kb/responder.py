@@ -1,6 +1,7 @@
 """One turn over a knowledge base."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from kgchat.chat.kb.check import fault
@@ -8,7 +9,8 @@ from kgchat.chat.kb.reasons import reasons
 from kgchat.chat.kb.steps import Step, Stepper
 from kgchat.chat.options import TurnOptions
 from kgchat.chat.phrases import PHRASES
-from kgchat.chat.turn import PASSED, Entity, Fact, Reply, Turn
+from kgchat.chat.turn import Entity, Fact, Reply, Turn
+from kgchat.chat.verdicts import passing
 from kgchat.models.nkd.comentions import Comentions
 from kgchat.models.nkd.config import NkdConfig
 from kgchat.models.nkd.vocabulary import Vocabulary
@@ -48,9 +50,8 @@ class KbResponder:
         drawn = []
         for statement in statements if options.samples else ():
             samples = self._writer.draw(statement, step.turns, DRAWS * options.samples, rng)
-            verdicts = {t: fault(t, statement) or PASSED for t, _ in Counter(samples).most_common()}
-            checks.update(verdicts[template] for template in samples)
-            drawn.append([t for t in verdicts if verdicts[t] == PASSED or not options.checked])
+            kept = passing(samples, partial(fault, statement=statement), options.checked, checks)
+            drawn.append([template for template, _ in kept.most_common()])
         if not drawn or not all(drawn):
             nodes = [item.node for statement in statements for item in statement.items]
             return [(Reply(self._quote(step), quoted=True), nodes)]
