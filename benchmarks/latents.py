@@ -42,7 +42,7 @@ def main() -> None:
         figures[f"different spans in {DRAWS} draws of z_k"].append(len(spans))
 
         message, knowledge = turn.context.last, selection.candidates[0]
-        prompt = responder.writer.encode(message, knowledge)
+        prompt = responder.writer.encode(turn.context, knowledge)
         replies = responder.writer.draw(prompt, DRAWS, rng, greedy=True)
         figures[f"different replies in {DRAWS} draws of z_r"].append(len(set(replies)))
         passing = [not fault(reply, message, knowledge) for reply in replies]

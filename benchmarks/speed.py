@@ -92,7 +92,7 @@ def replies(data: Path, work: Path) -> Iterator[Row]:
         (turn,) = dialogue.labelled_turns()
         sentence, start = pool_of(turn.passages)[0], time.perf_counter()
         knowledge = Knowledge(sentence, 0, len(sentence.text))
-        prompt = writer.encode(turn.context.last, knowledge, REPLY_WORDS)
+        prompt = writer.encode(turn.context, knowledge, REPLY_WORDS)
         texts = writer.draw(prompt, 3, rng, greedy=False)
         ours.append(time.perf_counter() - start)
         tokens = tokenizer.convert_ids_to_tokens(prompt.writable[prompt.source[0][0]].tolist())

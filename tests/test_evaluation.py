@@ -37,7 +37,7 @@ def test_eval_reports_every_metric(kgchat, tiny_checkpoint, tiny_data):
 
 
 def test_unchecked_scores_what_the_decoder_wrote(kgchat, tiny_checkpoint, tiny_data, monkeypatch):
-    monkeypatch.setattr(ReplyWriter, "draw", lambda *_: ["Made up."])
+    monkeypatch.setattr(ReplyWriter, "draw", lambda *_, **__: ["Made up."])
     command = ("eval", tiny_data, "--checkpoint", tiny_checkpoint, "--json")
     metrics = json.loads(kgchat(*command).out)["metrics"]
     assert (metrics["quoted"], metrics["passed"]) == (100, 0)

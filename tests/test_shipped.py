@@ -39,10 +39,12 @@ def responder():
     return Responder().colv
 
 
+def asked(message):
+    return Context((Utterance("user", message),))
+
+
 def selection(responder, message):
-    return responder.selector(
-        Context((Utterance("user", message),)), open_documents([SAMPLE_POOL]).sample
-    )
+    return responder.selector(asked(message), open_documents([SAMPLE_POOL]).sample)
 
 
 def test_a_question_gets_its_span_and_several_sampled_replies(chat):
@@ -67,7 +69,7 @@ def test_sampling_z_k_gives_different_spans_for_an_open_message():
 
 def test_z_r_varies_the_reply_under_greedy_decoding(responder):
     message = "When do the puffins arrive?"
-    prompt = responder.writer.encode(message, selection(responder, message).candidates[0])
+    prompt = responder.writer.encode(asked(message), selection(responder, message).candidates[0])
 
     def replies(encoded):
         return set(responder.writer.draw(encoded, 12, np.random.default_rng(0), greedy=True))
@@ -164,7 +166,7 @@ def test_the_int8_decoder_is_as_sure_as_float32(responder, monkeypatch):
     message, replies = "How tall is the tower?", ["It is 41 metres tall.", "The tower is red."]
     knowledge = selection(responder, message).candidates[0]
     fast, exact = (
-        list(map(sum, writer.surprisals(writer.encode(message, knowledge), replies)))
+        list(map(sum, writer.surprisals(writer.encode(asked(message), knowledge), replies)))
         for writer in (responder.writer, Responder().colv.writer)
     )
     assert fast == pytest.approx(exact, rel=0.1, abs=0.5)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,27 +14,38 @@ from kgchat.data.dialogue import Context
 from kgchat.knowledge.words import words
 from kgchat.models.colv.config import ColvConfig
 from kgchat.models.colv.prompt import Knowledge
+from kgchat.models.paper.colv_config import PaperColvConfig
 from kgchat.runtime.backends import load_graphs
-from kgchat.runtime.generation import ReplyWriter
+from kgchat.runtime.generation import ReplyWriter, Writer
 from kgchat.runtime.graphs import ColvGraphs
 from kgchat.runtime.selection import Selection, SpanSelector
+
+if TYPE_CHECKING:
+    from kgchat.runtime.paper_colv import PaperSelector
 
 PLAUSIBLE = 0.03  # `diverse` draws no span that is less likely than this share of the best
 
 
 class PoolResponder:
-    def __init__(self, folder: Path, config: ColvConfig) -> None:
-        self._config = config
-        graphs = ColvGraphs(**load_graphs(config, folder))
-        self.selector = SpanSelector(graphs, self._config)
-        self.writer = ReplyWriter(graphs, self._config)
+    def __init__(self, folder: Path, config: ColvConfig | PaperColvConfig) -> None:
+        self.selector: SpanSelector | PaperSelector
+        self.writer: Writer
+        if isinstance(config, ColvConfig):
+            graphs = ColvGraphs(**load_graphs(config, folder))
+            self.selector, self.writer = SpanSelector(graphs, config), ReplyWriter(graphs, config)
+            self._abstain_above = config.abstain_above
+        else:
+            from kgchat.runtime.paper_colv import load
+
+            self.selector, self.writer = load(config, folder)
+            self._abstain_above = 0.5
 
     def word(self, context: Context, selection: Selection, options: TurnOptions) -> Turn:
         """The turn that follows from a selection."""
         rng = options.rng(context.last)
         status = self._status(selection)
         listed = options.top
-        sampler = ReplySampler(self.writer, context.last, rng, options.checked)
+        sampler = ReplySampler(self.writer, context, rng, options.checked)
         if status == "unknown":
             replies = [Reply(PHRASES["en"]["unknown"], quoted=True)]
         elif status == "chat":
@@ -55,7 +67,7 @@ class PoolResponder:
     def _status(self, selection: Selection) -> Status:
         if selection.small_talk > max(selection.unanswerable, sum(selection.probabilities)):
             return "chat"
-        refused = selection.unanswerable / (1 - selection.small_talk) > self._config.abstain_above
+        refused = selection.unanswerable / (1 - selection.small_talk) > self._abstain_above
         return "unknown" if refused or not selection.candidates else "answered"
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from kgchat.chat import lexicon
 from kgchat.chat.check import fault
 from kgchat.chat.verdicts import passing
+from kgchat.data.dialogue import Context
 from kgchat.knowledge.words import content_stems, word_f1, words
 from kgchat.models.colv.prompt import Knowledge
-from kgchat.runtime.generation import ReplyWriter
+from kgchat.runtime.generation import Writer
 
 ROUNDS = ((True, 3), (False, 5))  # (greedy, draws for each reply wanted)
 MAX_EXTRA_NATS = 7.0  # how much less likely than the likeliest a shown reply may be
@@ -23,8 +24,8 @@ SAME_REPLY = 0.9  # the word F1 from which two texts are all but the same
 class ReplySampler:
     """Draws the replies to one message."""
 
-    writer: ReplyWriter
-    message: str
+    writer: Writer
+    context: Context
     rng: np.random.Generator
     checked: bool
     checks: Counter[str] = field(default_factory=Counter)  # samples, by the check's verdict
@@ -37,9 +38,13 @@ class ReplySampler:
         if not count:
             return []
         allowed = lexicon.REPLY_WORDS if knowledge else lexicon.SMALL_TALK_WORDS
-        prompt = self.writer.encode(self.message, knowledge, allowed if self.checked else None)
+        prompt = self.writer.encode(self.context, knowledge, allowed if self.checked else None)
         sentence = knowledge.sentence.text if knowledge else ""
-        fault_of = partial(fault, message=self.message, knowledge=knowledge)
+        fault_of = partial(fault, message=self.context.last, knowledge=knowledge)
+        if not self.checked:  # the decoder as papers measure it: one greedy reply for each z_r
+            drawn = self.writer.draw(prompt, count, self.rng, greedy=True)
+            passing(drawn, fault_of, self.checked, self.checks)
+            return drawn
         surprisal: dict[str, float] = {}
         for greedy, draws in ROUNDS:
             drawn = self.writer.draw(prompt, draws * count, self.rng, greedy)

@@ -17,11 +17,14 @@ from kgchat.errors import KgchatError
 from kgchat.knowledge.documents import Documents
 from kgchat.models.colv.config import ColvConfig
 from kgchat.models.nkd.config import NkdConfig
+from kgchat.models.paper.colv_config import PaperColvConfig
+from kgchat.models.paper.nkd_config import PaperNkdConfig
 from kgchat.paths import SHIPPED_COLV, SHIPPED_NKD
 from kgchat.progress import notice
 from kgchat.runtime.checkpoint import is_unfinished, kind_of, read_config
 
 if TYPE_CHECKING:  # a chat over documents starts sooner without the code for KBs
+    from kgchat.chat.kb.paper import PaperKbResponder
     from kgchat.chat.kb.responder import KbResponder
     from kgchat.chat.kb.steps import Step
     from kgchat.knowledge.kb.base import KnowledgeBase
@@ -46,17 +49,28 @@ class Responder:
     def colv(self) -> PoolResponder:
         folder = self.given.get("colv", SHIPPED_COLV)
         config = read_config(folder)
-        assert isinstance(config, ColvConfig)
+        assert isinstance(config, ColvConfig | PaperColvConfig)
         return PoolResponder(folder, config)
 
     def nkd(self, kb: KnowledgeBase) -> KbResponder:
         return self._nkd_in(self.given.get("nkd") or SHIPPED_NKD[kb.language])
 
+    @cached_property
+    def paper_nkd(self) -> PaperKbResponder | None:
+        config = read_config(self.given["nkd"]) if "nkd" in self.given else None
+        if not isinstance(config, PaperNkdConfig):
+            return None
+        from kgchat.chat.kb.paper import PaperKbResponder
+
+        return PaperKbResponder(self.given["nkd"], config)
+
     def prepare(self, kb: KnowledgeBase | None, documents: Documents) -> None:
         """Do now what would otherwise delay the first turn."""
         if "nkd" in self.given and not kb:
             raise KgchatError(f"{self.given['nkd']} is an NKD checkpoint. Give it a --kb.")
-        if kb:
+        if self.paper_nkd and documents:
+            raise KgchatError("The paper's NKD answers from its KB alone. Leave out --pool.")
+        if kb and not self.paper_nkd:
             self.nkd(kb).step.diffuser.known(kb)
         if documents and is_english(documents.sample):
             self.colv.selector.index(documents.sample)
@@ -71,6 +85,8 @@ class Responder:
     ) -> Turn:
         if not kb:
             return self._from_pool(context, documents, options, preview)
+        if self.paper_nkd:
+            return self.paper_nkd.respond(context, kb, options)
         step = self.nkd(kb).step(kb, context.utterances)
         turn = self._from_kb(context, step, options)
         if not documents:

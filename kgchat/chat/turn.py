@@ -44,6 +44,7 @@ class Reply:
     text: str
     quoted: bool  # the evidence itself or a fixed phrase, not the decoder's wording
     span: int | None = None  # which of the turn's spans it rests on
+    entities: list[str] = field(default_factory=list)  # ids of the KB's items that it names
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,13 @@ from typing import Annotated
 
 import typer
 
-from kgchat.cli import cache, conversation, research
+from kgchat.cli import cache, conversation, evaluation, inspection, preprocessing, training
 from kgchat.errors import KgchatError
 from kgchat.progress import notice
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-app.command()(conversation.chat)
-app.command()(conversation.ask)
-app.command()(research.preprocess)
-app.command()(research.train)
-app.command("eval")(research.evaluate)
-app.command("cache")(cache.show_or_clear)
+for module in (conversation, inspection, preprocessing, training, evaluation, cache):
+    app.add_typer(module.commands)
 
 
 def _print_version(asked: bool) -> None:

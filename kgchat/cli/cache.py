@@ -3,12 +3,15 @@
 import shutil
 from typing import Annotated, get_args
 
-from typer import Option
+from typer import Option, Typer
 
 from kgchat.cache import Kind, entries
 from kgchat.paths import cache
 
+commands = Typer()
 
+
+@commands.command("cache")
 def show_or_clear(
     clear: Annotated[bool, Option("--clear", help="Delete them; they are made again.")] = False,
 ) -> None:

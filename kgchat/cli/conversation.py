@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 
 from kgchat.errors import KgchatError
 from kgchat.paths import SAMPLE_KB
@@ -27,6 +27,10 @@ Diverse = Annotated[bool, Option("--diverse", help="Draw another span for each r
 AsJson = Annotated[bool, Option("--json", help="Print each turn as one line of JSON.")]
 
 
+commands = Typer()
+
+
+@commands.command()
 def chat(
     kb: KbPaths = None,
     pool: PoolPaths = None,
@@ -61,6 +65,7 @@ def chat(
     run_repl(opened, as_json)
 
 
+@commands.command()
 def ask(
     message: Annotated[str | None, Argument(help="One question.")] = None,
     batch: Annotated[

@@ -1,8 +1,7 @@
-"""Turns and reports in the terminal. Users' text enters only through `literal`."""
+"""Turns in the terminal. Users' text enters only through `literal`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
@@ -11,9 +10,6 @@ from rich.text import Text
 
 from kgchat.chat.turn import Span, Turn
 from kgchat.progress import literal, stderr
-
-if TYPE_CHECKING:
-    from kgchat.evaluation.evaluate import Report
 
 MAX_WIDTH = 100
 BAR_WIDTH = 5
@@ -141,19 +137,3 @@ def _sentence(span: Span, selected: bool, styled: bool) -> Text:
         literal(span.sentence[span.end :]),
         style="" if selected else "dim",
     )
-
-
-def print_report(report: "Report") -> None:
-    from kgchat.evaluation.metrics import DESCRIPTIONS
-
-    table = Table("Metric", "Value", "Variant", box=None, header_style="dim")
-    table.columns[1].justify = "right"
-    for name, value in report.metrics.items():
-        table.add_row(name, f"{value:.2f}", Text(DESCRIPTIONS[name], "dim"))
-    console = Console()
-    console.print(literal(f"{report.dataset}/{report.split}: {report.turns:,} turns", "bold"))
-    console.print(table)
-    if not report.official:
-        console.print("Not a verified official split: do not compare with papers.", style="dim")
-    if not report.reply_turns:
-        console.print("This split has no reply text, so only selection is reported.", style="dim")

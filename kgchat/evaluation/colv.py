@@ -34,7 +34,7 @@ def measure(
         turn = responder.word(context, selection, replace(options, samples=samples))
         if not samples:
             return pool, selection, turn, []
-        prompt = responder.writer.encode(context.last, _selected(selection, turn))
+        prompt = responder.writer.encode(context, _selected(selection, turn))
         (surprisals,) = responder.writer.surprisals(prompt, labelled.replies[:1])
         return pool, selection, turn, surprisals.tolist()
 

@@ -41,11 +41,11 @@ def measure(
     for kb, context, gold in with_bar(turns, "Evaluating"):
         step = responder.nkd(kb).step(kb, context.utterances)
         checks = Counter[str]()
-        (reply, nodes), *_ = responder.nkd(kb).replies(step, options, checks)
-        named = {kb.graph.ids[node].casefold() for node in nodes}
+        reply, *_ = responder.nkd(kb).replies(step, options, checks)
+        named = {id.casefold() for id in reply.entities}
         for name, outcome in (*_outcomes(step, named, gold), *check_outcomes(reply, checks)):
             outcomes[name].append(100 * outcome)
-        outcomes["entity_count"].append(len(nodes))
+        outcomes["entity_count"].append(len(reply.entities))
     return {name: fmean(values) for name, values in outcomes.items()}
 
 

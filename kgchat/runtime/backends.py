@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from kgchat.errors import KgchatError
-from kgchat.runtime.checkpoint import ModelConfig
+from kgchat.runtime.checkpoint import AdaptedConfig
 from kgchat.runtime.graphs import Graph
 
 
@@ -15,7 +15,7 @@ def backend_name() -> str:
     return name
 
 
-def load_graphs(config: ModelConfig, checkpoint: Path) -> dict[str, Graph]:
+def load_graphs(config: AdaptedConfig, checkpoint: Path) -> dict[str, Graph]:
     """By name. Only the backend that is used is imported."""
     if backend_name() == "torch":
         from kgchat.runtime import torch_backend

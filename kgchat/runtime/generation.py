@@ -1,15 +1,30 @@
 """Wording replies: draw z_r from its prior, then decode."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from kgchat.data.dialogue import Context
 from kgchat.models.colv.config import ColvConfig
 from kgchat.models.colv.prompt import START_TOKEN, Knowledge, PromptBuilder
 from kgchat.runtime.backbones import load_tokenizer
 from kgchat.runtime.graphs import ColvGraphs, padded
 from kgchat.runtime.sampling import sample
+
+
+class Writer(Protocol):
+    """ReplyWriter documents these. A prompt is whatever `encode` returns."""
+
+    def encode(
+        self, context: Context, knowledge: Knowledge | None, words: frozenset[str] | None = None
+    ) -> Any: ...
+
+    def draw(
+        self, prompt: Any, count: int, rng: np.random.Generator, greedy: bool
+    ) -> list[str]: ...
+
+    def surprisals(self, prompt: Any, replies: Sequence[str]) -> list[np.ndarray]: ...
 
 
 class Encoded(NamedTuple):
@@ -29,10 +44,10 @@ class ReplyWriter:
         self._prompts = PromptBuilder(load_tokenizer(config.writer))
 
     def encode(
-        self, message: str, knowledge: Knowledge | None, words: frozenset[str] | None = None
+        self, context: Context, knowledge: Knowledge | None, words: frozenset[str] | None = None
     ) -> Encoded:
         """With `words`, a reply may use only those and the prompt's; without, any token."""
-        tokens, parts = (array[None] for array in self._prompts(message, knowledge))
+        tokens, parts = (array[None] for array in self._prompts(context.last, knowledge))
         writable = np.union1d(self._prompts.spelling(words, knowledge), tokens)
         mean, deviation, *given = self._graphs.prompt_encoder(tokens, parts, writable)
         source = (writable.searchsorted(tokens), parts, *given)

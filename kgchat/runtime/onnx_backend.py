@@ -12,7 +12,7 @@ from kgchat.cache import cached_folder, code_digest, damaged, digest
 from kgchat.models.colv.config import ColvConfig
 from kgchat.progress import notice
 from kgchat.runtime.backbones import backbone_stamp
-from kgchat.runtime.checkpoint import WEIGHTS_FILE, ModelConfig
+from kgchat.runtime.checkpoint import WEIGHTS_FILE, AdaptedConfig, kind_of
 from kgchat.runtime.graphs import ColvGraphs, Graph, NkdGraphs
 from kgchat.runtime.workers import CORES_EACH, is_worker
 
@@ -25,7 +25,7 @@ FILE_ERRORS = (
 )
 
 
-def load_graphs(config: ModelConfig, checkpoint: Path) -> dict[str, Graph]:
+def load_graphs(config: AdaptedConfig, checkpoint: Path) -> dict[str, Graph]:
     def build(out: Path) -> None:
         notice(f"Exporting {checkpoint.name} for this CPU (first use only)")
         from kgchat.runtime.export.graphs import export
@@ -36,7 +36,7 @@ def load_graphs(config: ModelConfig, checkpoint: Path) -> dict[str, Graph]:
         (checkpoint / WEIGHTS_FILE).read_bytes(),
         config.model_dump_json(exclude={"abstain_above", "answer_above"}),
         *map(backbone_stamp, config.backbones),
-        code_digest("models/**/*.py", "runtime/export/*.py"),
+        code_digest("models/*.py", f"models/{kind_of(config)}/*.py", "runtime/export/*.py"),
         onnxruntime.__version__,
         str(np.show_config("dicts")["SIMD Extensions"]),  # the graphs are rewritten for this CPU
     )

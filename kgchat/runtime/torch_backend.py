@@ -20,7 +20,7 @@ from kgchat.models.nkd.config import NkdConfig
 from kgchat.models.nkd.model import Nkd
 from kgchat.paths import replacing
 from kgchat.runtime.backbones import backbone_folder
-from kgchat.runtime.checkpoint import CONFIG_FILE, WEIGHTS_FILE, ModelConfig, write_config
+from kgchat.runtime.checkpoint import CONFIG_FILE, WEIGHTS_FILE, AdaptedConfig, write_config
 from kgchat.runtime.graphs import ColvGraphs, Graph, NkdGraphs
 
 # Dropout inside the backbones is slow on a CPU, and adapters this small do without it.
@@ -32,7 +32,7 @@ def best_device() -> torch.device:
 
 
 def build_nkd(config: NkdConfig) -> Nkd:
-    encoder = _pretrained(transformers.AutoModel, config.encoder, **_NO_DROPOUT)
+    encoder = pretrained(transformers.AutoModel, config.encoder, **_NO_DROPOUT)
     return Nkd(config, encoder).to(best_device()).eval()
 
 
@@ -40,23 +40,24 @@ def build_colv(config: ColvConfig) -> Colv:
     return (
         Colv(
             config,
-            _pretrained(transformers.AutoModel, config.embedder),
-            _pretrained(transformers.AutoModelForQuestionAnswering, config.reader, **_NO_DROPOUT),
-            _pretrained(transformers.AutoModelForSeq2SeqLM, config.writer, dropout_rate=0.0),
+            pretrained(transformers.AutoModel, config.embedder),
+            pretrained(transformers.AutoModelForQuestionAnswering, config.reader, **_NO_DROPOUT),
+            pretrained(transformers.AutoModelForSeq2SeqLM, config.writer, dropout_rate=0.0),
         )
         .to(best_device())
         .eval()
     )
 
 
-def save_checkpoint(model: Colv | Nkd, folder: Path) -> None:
+def save_checkpoint(model: Any, folder: Path) -> None:
+    """`model` is a module with a `config`."""
     weights = {name: w.detach().half().cpu() for name, w in trained_weights(model).items()}
     write_config(model.config, folder)
     with replacing(folder / WEIGHTS_FILE) as scratch:
         save_file(weights, scratch)
 
 
-def load_weights(model: Colv | Nkd, folder: Path) -> None:
+def load_weights(model: nn.Module, folder: Path) -> None:
     path = folder / WEIGHTS_FILE
     try:
         stored = load_file(path)
@@ -68,7 +69,7 @@ def load_weights(model: Colv | Nkd, folder: Path) -> None:
     model.load_state_dict(stored, strict=False)
 
 
-def load_model(config: ModelConfig, folder: Path) -> Colv | Nkd:
+def load_model(config: AdaptedConfig, folder: Path) -> Colv | Nkd:
     """For inference: its adapters are merged into the backbones."""
     model = build_colv(config) if isinstance(config, ColvConfig) else build_nkd(config)
     load_weights(model, folder)
@@ -90,7 +91,7 @@ def graphs_of(model: Colv | Nkd) -> dict[str, Graph]:
     return {name: as_graph(module) for name, module in graph_modules(model).items()}
 
 
-def load_graphs(config: ModelConfig, folder: Path) -> dict[str, Graph]:
+def load_graphs(config: AdaptedConfig, folder: Path) -> dict[str, Graph]:
     return graphs_of(load_model(config, folder))
 
 
@@ -105,7 +106,7 @@ def as_graph(module: nn.Module) -> Graph:
     return run
 
 
-def _pretrained(auto_class: Any, name: str, **overrides: float) -> Any:
+def pretrained(auto_class: Any, name: str, **overrides: float) -> Any:
     folder = backbone_folder(name)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     Field,
@@ -17,18 +17,25 @@ from pydantic import (
 from kgchat.errors import KgchatError, first_problem
 from kgchat.models.colv.config import ColvConfig
 from kgchat.models.nkd.config import NkdConfig
+from kgchat.models.paper.colv_config import PaperColvConfig
+from kgchat.models.paper.nkd_config import PaperNkdConfig
 from kgchat.settings import Settings, parse_yaml, read_yaml
 
 PRESETS = Path(__file__).parent / "presets"
+
+Share = Annotated[float, Field(ge=0, lt=1)]
 
 
 class DataConfig(Settings):
     max_dialogues: dict[str, PositiveInt]
     validation_turns: PositiveInt
+
+
+class CheckedDataConfig(DataConfig):
     supported_replies_only: bool
 
 
-class ColvDataConfig(DataConfig):
+class ColvDataConfig(CheckedDataConfig):
     withheld: dict[str, Annotated[float, Field(ge=0, le=1)]]
 
 
@@ -38,6 +45,13 @@ class StageConfig(Settings):
     batch_size: PositiveInt
     learning_rate: PositiveFloat
     validations: PositiveInt
+    patience: PositiveInt | None = None  # stop after this many validations with no new best
+    examples_at_once: PositiveInt | None = None  # a larger batch is taken in parts
+    pretrained_learning_rate: PositiveFloat | None = None  # by default, `learning_rate`
+    schedule: Literal["linear", "constant"] = "linear"  # linear warms up, then falls to zero
+    betas: tuple[Share, Share] = (0.9, 0.999)
+    weight_decay: NonNegativeFloat = 0.01
+    max_gradient_norm: PositiveFloat = 1.0
 
 
 class KnowledgeStageConfig(StageConfig):
@@ -65,14 +79,42 @@ class ColvTraining(Settings):
 class NkdTraining(Settings):
     seed: NonNegativeInt
     model: NkdConfig
-    data: DataConfig
+    data: CheckedDataConfig
     linking: StageConfig
     matching: StageConfig
     diffusion: StageConfig
     response: SpeakingStageConfig
 
 
-TrainingConfig = ColvTraining | NkdTraining
+class PaperColvDataConfig(DataConfig):
+    candidates: PositiveInt | None
+
+
+class PaperColvTraining(Settings):
+    seed: NonNegativeInt
+    model: PaperColvConfig
+    data: PaperColvDataConfig
+    joint: ResponseStageConfig
+
+
+class PaperNkdStageConfig(StageConfig):
+    retrieval_weight: NonNegativeFloat
+
+
+class PaperNkdTraining(Settings):
+    seed: NonNegativeInt
+    model: PaperNkdConfig
+    data: DataConfig
+    joint: PaperNkdStageConfig
+
+
+TrainingConfig = ColvTraining | NkdTraining | PaperColvTraining | PaperNkdTraining
+SCHEMAS: dict[tuple[str, str], type[TrainingConfig]] = {
+    ("colv", "default"): ColvTraining,
+    ("colv", "paper"): PaperColvTraining,
+    ("nkd", "default"): NkdTraining,
+    ("nkd", "paper"): PaperNkdTraining,
+}
 
 
 def load_config(
@@ -91,7 +133,7 @@ def load_config(
     for overrides in [read_yaml(file) if file else {}, *map(_nested, assignments)]:
         _override(settings, overrides)
     try:
-        return (ColvTraining if kind == "colv" else NkdTraining).model_validate(settings)
+        return SCHEMAS[kind, preset].model_validate(settings)
     except ValidationError as error:
         raise KgchatError(f"Bad setting {first_problem(error)}. Change its value.") from None
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kgchat.data.preprocess import KNOWN, open_data_set
 from kgchat.errors import KgchatError
-from kgchat.runtime.checkpoint import ModelConfig, is_unfinished, kind_of, read_config
+from kgchat.runtime.checkpoint import ModelConfig, is_unfinished, kind_of, preset_of, read_config
 from kgchat.training.config import ColvTraining, StageConfig, TrainingConfig, load_config
 from kgchat.training.record import RunRecord, last_run, new_run_folder
 
@@ -39,14 +39,20 @@ def plan_run(
         start,
     )
     # Checked once before any download, and again when the data's language is known.
-    load = partial(load_config, kind, preset or "default", config_file, assignments)
+    load = partial(
+        load_config,
+        kind,
+        preset or (preset_of(start) if start else "default"),
+        config_file,
+        assignments,
+    )
     load(start.model_dump() if start else None)
     folder = (out or last_run()) if resume else new_run_folder(out, kind)
     if folder is None:
         raise KgchatError("There is no run to resume. Give --out the run's folder.")
     recorded = RunRecord.load(folder) if resume else None
     data_sets = [open_data_set(name, None if resume else source) for name in names]
-    chinese = kind == "nkd" and data_sets[0].language == "zh"
+    chinese = kind == "nkd" and preset != "paper" and data_sets[0].language == "zh"
     config = load(start.model_dump() if start else CHINESE_NKD if chinese else None)
     _check_names([data_set.name for data_set in data_sets], config)
     record = RunRecord(

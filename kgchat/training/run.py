@@ -9,19 +9,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import torch
+from torch import nn
 
 from kgchat.data.datasets import DataSet
-from kgchat.models.colv.model import Colv
-from kgchat.models.nkd.model import Nkd
 from kgchat.progress import notice
 from kgchat.runtime.checkpoint import STATE_FOLDER
 from kgchat.runtime.torch_backend import build_colv, build_nkd, load_weights, save_checkpoint
 from kgchat.training.colv import corpus as colv_corpus
 from kgchat.training.colv import stages as colv_stages
-from kgchat.training.config import ColvTraining
+from kgchat.training.config import ColvTraining, PaperColvTraining, PaperNkdTraining
 from kgchat.training.hardware import reuse_memory
 from kgchat.training.nkd import corpus as nkd_corpus
 from kgchat.training.nkd import stages as nkd_stages
+from kgchat.training.paper import colv as paper_colv
+from kgchat.training.paper import nkd as paper_nkd
 from kgchat.training.record import RunRecord, remember_run
 from kgchat.training.trainer import Stage, Trainer
 
@@ -45,10 +46,14 @@ def train(record: RunRecord, folder: Path) -> None:
     shutil.rmtree(folder / STATE_FOLDER)
 
 
-def _prepared(record: RunRecord, folder: Path) -> tuple[Colv | Nkd, Iterator[Stage]]:
+def _prepared(record: RunRecord, folder: Path) -> tuple[nn.Module, Iterator[Stage]]:
     config = record.config
     data_sets = [DataSet.in_folder(path) for path in record.data_sets]
     torch.manual_seed(config.seed)
+    if isinstance(config, PaperColvTraining):
+        return paper_colv.prepare(data_sets, config, record.init, folder)
+    if isinstance(config, PaperNkdTraining):
+        return paper_nkd.prepare(data_sets, config, record.init, folder)
     if isinstance(config, ColvTraining):
         turns = colv_corpus.load_corpus(data_sets, config.data, config.seed)
         colv = build_colv(config.model)

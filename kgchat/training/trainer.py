@@ -50,6 +50,7 @@ class Stage(Generic[Example]):
     length: Callable[[Example], int]
     # (examples, share of the stage that is done) -> (what to minimise, what to log)
     objective: Callable[[Sequence[Example], float], tuple[Tensor, Figures]]
+    pretrained: nn.Module | None = None  # the part that takes `pretrained_learning_rate`
 
 
 def tensor(arrays: Sequence[np.ndarray], padding: float = 0) -> Tensor:

@@ -34,18 +34,16 @@ class KbResponder:
 
     def word(self, step: Step, options: TurnOptions) -> Turn:
         checks = Counter[str]()
-        replies = [reply for reply, _ in self.replies(step, options, checks)]
+        replies = self.replies(step, options, checks)
         facts, entities = listed_facts(step, options.top), self._entities(step, options.top)
         return Turn(step.plan.status, [], replies, facts, entities, dict(checks))
 
-    def replies(
-        self, step: Step, options: TurnOptions, checks: Counter[str]
-    ) -> list[tuple[Reply, list[int]]]:
-        """Each with the nodes that it points at. If no sample passes, the evidence is quoted.
+    def replies(self, step: Step, options: TurnOptions, checks: Counter[str]) -> list[Reply]:
+        """If no sample passes, the evidence is quoted.
 
         `checks` counts the samples, by the check's verdict.
         """
-        statements = step.plan.statements
+        statements, ids = step.plan.statements, step.match.scene.kb.graph.ids
         rng = options.rng(step.match.scene.last.text)
         drawn = []
         for statement in statements if options.samples else ():
@@ -53,16 +51,16 @@ class KbResponder:
             kept = passing(samples, partial(fault, statement=statement), options.checked, checks)
             drawn.append([template for template, _ in kept.most_common()])
         if not drawn or not all(drawn):
-            nodes = [item.node for statement in statements for item in statement.items]
-            return [(Reply(self._quote(step), quoted=True), nodes)]
+            named = [ids[item.node] for statement in statements for item in statement.items]
+            return [Reply(self._quote(step), quoted=True, entities=named)]
         replies = []
         for number in range(min(options.samples, max(map(len, drawn)))):
             # One wording for each form, so that a list of facts reads evenly.
             worded = [(s, t[number % len(t)]) for s, t in zip(statements, drawn, strict=True)]
             sentences = (statement.filled(template) for statement, template in worded)
             text = ("" if self._language == "zh" else " ").join(sentences)
-            nodes = [item.node for s, template in worded for item in s.pointed_at(template)]
-            replies.append((Reply(text, quoted=False), nodes))
+            named = [ids[item.node] for s, template in worded for item in s.pointed_at(template)]
+            replies.append(Reply(text, quoted=False, entities=named))
         return replies
 
     def _quote(self, step: Step) -> str:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from kgchat.cache import damaged
 from kgchat.models.colv.model import Colv
 from kgchat.progress import with_bar
-from kgchat.runtime.checkpoint import ModelConfig
+from kgchat.runtime.checkpoint import AdaptedConfig
 from kgchat.runtime.export.examples import colv_examples, nkd_examples
 from kgchat.runtime.export.int8 import quantize, quantize_smoothly
 from kgchat.runtime.onnx_backend import FILE_ERRORS, graph_file, session_options
@@ -21,7 +21,7 @@ from kgchat.runtime.torch_backend import graph_modules, load_model
 OPSET = 23  # the first with RMSNormalization
 
 
-def export(config: ModelConfig, checkpoint: Path, out: Path) -> None:
+def export(config: AdaptedConfig, checkpoint: Path, out: Path) -> None:
     model = load_model(config, checkpoint).cpu()
     small, large = (
         colv_examples(model, n) if isinstance(model, Colv) else nkd_examples(model, n)

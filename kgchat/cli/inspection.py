@@ -1,0 +1,5 @@
+"""`kgchat inspect`."""
+
+from typer import Typer
+
+commands = Typer()

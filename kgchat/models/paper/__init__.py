@@ -1,0 +1,1 @@
+"""Both models as their papers describe them, trained in full. They run on torch alone."""

@@ -1,0 +1,1 @@
+"""The paper presets: each trains its whole model in one stage."""
