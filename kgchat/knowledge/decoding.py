@@ -1,39 +1,58 @@
-"""A user's file as text."""
+"""A user's file as bytes or as text."""
 
 import gzip
 import zlib
 from pathlib import Path
-
-from charset_normalizer import CharsetMatch, from_bytes
+from typing import NamedTuple
 
 from kgchat.errors import KgchatError
 
 # What editors save. Left open, the guess on a short file often lands on an exotic code page.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 gb18030".split()  # noqa: SIM905
+_CHUNK_BYTES = 1_000_000
+
+
+class Decoded(NamedTuple):
+    text: str  # with Unix line ends
+    encoding: str
 
 
 def read_text(path: Path, max_megabytes: int) -> str:
-    """The file's text with Unix line ends; a `.gz` is unpacked."""
+    return decoded(read_bytes(path, max_megabytes), path).text
+
+
+def read_bytes(path: Path, max_megabytes: int) -> bytes:
+    """A `.gz` is unpacked. It and a pipe show their size only as they are read."""
     limit = max_megabytes * 1_000_000
+    chunks = []
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-            data = file.read(limit + 1)
+        too_large = path.stat().st_size > limit
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            while not too_large and (chunk := file.read(_CHUNK_BYTES)):
+                chunks.append(chunk)
+                too_large = len(chunks) * _CHUNK_BYTES > limit
     except FileNotFoundError:
         raise KgchatError(f"{path} does not exist. Check the path.") from None
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise KgchatError(f"Cannot read {path}: {cause}. Give a whole, readable file.") from None
-    if len(data) > limit:
+    if too_large:
         raise KgchatError(f"{path} is over the limit of {max_megabytes} MB. Split it up.")
-    guess = min(from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0), key=_doubt, default=None)
-    if guess is None or "\0" in (text := str(guess)):
-        raise KgchatError(f"{path} is not a text file. Save it as UTF-8 text.")
+    return b"".join(chunks)
+
+
+def decoded(data: bytes, path: Path, errors: str = "strict") -> Decoded:
+    import chardet
+
+    guess = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
+    encoding = guess["encoding"] or "utf-8"  # none is named for ASCII with control codes
+    not_text = KgchatError(f"{path} is not a text file, or is damaged. Save it as UTF-8 text.")
+    try:
+        text = data.decode(encoding, errors)
+    except UnicodeError:
+        raise not_text from None
+    if "\0" in text:
+        raise not_text
     if not text.strip():
         raise KgchatError(f"{path} is empty. Give a file with some text in it.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _doubt(match: CharsetMatch) -> tuple[bool, float, bool]:
-    """Valid UTF-8 is UTF-8, however odd its text looks, and "20°C" is not a Chinese character."""
-    possible = match.could_be_from_charset
-    return "utf_8" not in possible, round(match.chaos, 1), "cp1252" not in possible
+    return Decoded(text.replace("\r\n", "\n").replace("\r", "\n"), encoding.upper())
