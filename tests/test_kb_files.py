@@ -356,7 +356,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ("a.txt", "a|r|b\nc|r|d\ne|r", "line 3: a triple has 3 fields"),
         ("a.txt", "a|r|b|x\nc|r|d\ne|r|f", "line 1: a triple has 3 fields"),
         ("a.txt", "Some prose, and more.\nIt goes on, and on.", "--pool"),
-        ("a.xlsx", "PK", "known KB format"),
+        ("a.xlsx", "PK", "cannot be read as a workbook"),
+        ("a.parquet", "PAR1", "known KB format"),
     ],
     ids=lambda value: value[:20],
 )

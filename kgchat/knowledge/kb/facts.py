@@ -5,17 +5,18 @@ from kgchat.knowledge.kb.graph import GraphBuilder, Triple
 from kgchat.knowledge.kb.links import Column, Link, Targets
 from kgchat.knowledge.kb.lists import split_column
 from kgchat.knowledge.kb.records import Record, Table, read_records
+from kgchat.knowledge.kb.resources import add_statements
 from kgchat.knowledge.kb.shapes import NAMELESS, Contents
 
 _DANGLING = "dangling ids"
 _Fact = tuple[int | str, str, str | Record]
 
 
-def add_facts(contents: Contents, builder: GraphBuilder) -> None:
+def add_facts(contents: Contents, builder: GraphBuilder) -> list[Table]:
     tables = read_records(contents.tables, builder)
     targets = Targets(tables)
     for table in tables:
-        if table.owner:
+        if table.identity.owner:
             _give_to_owners(table, targets, builder)
         _add_table(table, targets, builder)
     if tables:
@@ -23,22 +24,25 @@ def add_facts(contents: Contents, builder: GraphBuilder) -> None:
     else:
         for subject, relation, value in contents.triples:
             builder.add(subject, relation, value)
+    add_statements(contents.statements, builder)
+    return tables
 
 
 def _give_to_owners(table: Table, targets: Targets, builder: GraphBuilder) -> None:
     """A row such as (movie_id, actor_id) states facts about the movie."""
+    owner = table.identity.owner
     owners = {
         record: value
         for record in table.records
         for column, value, _ in record.fields
-        if column == table.owner and isinstance(value, str)
+        if column == owner and isinstance(value, str)
     }
-    link = targets.link(Column(table.owner, table, [(-1, value) for value in owners.values()]))
+    link = targets.link(Column(owner, table, [(-1, value) for value in owners.values()]))
     for record in table.records:
         node = targets.resolve(link, -1, owners[record]) if link and record in owners else None
         if isinstance(node, int):
             record.node = node
-            record.fields = [field for field in record.fields if field[0] != table.owner]
+            record.fields = [field for field in record.fields if field[0] != owner]
         else:
             builder.dropped[_DANGLING if record in owners else NAMELESS] += 1
 
@@ -46,6 +50,7 @@ def _give_to_owners(table: Table, targets: Targets, builder: GraphBuilder) -> No
 def _add_table(table: Table, targets: Targets, builder: GraphBuilder) -> None:
     records = [record for record in table.records if record.node >= 0]
     splits = _splits(records, targets)
+    table.split = {header for header, cells in splits.items() if cells}
     columns: dict[str, Column] = {}
     facts: list[_Fact] = []
     for record in records:

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-
-import numpy as np
+from typing import NamedTuple
 
 from kgchat.errors import KgchatError
 from kgchat.knowledge.decoding import read_text
 from kgchat.knowledge.kb.documents import parse_json, parse_json_lines, parse_yaml
 from kgchat.knowledge.kb.facts import add_facts
 from kgchat.knowledge.kb.graph import Graph, GraphBuilder
+from kgchat.knowledge.kb.records import Table
 from kgchat.knowledge.kb.shapes import Contents
 from kgchat.knowledge.kb.stored import stored_graph
 from kgchat.knowledge.kb.tables import add_delimited
@@ -26,24 +26,38 @@ _PARSERS = {
     ".yaml": parse_yaml,
     ".yml": parse_yaml,
 }
-KB_SUFFIXES = (*_PARSERS, ".csv", ".tsv", ".tab", ".psv", ".txt")  # each may be followed by .gz
+_DELIMITED = (".csv", ".tsv", ".tab", ".psv", ".txt")
+_RDF = (".ttl", ".nt")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+KB_SUFFIXES = (*_PARSERS, *_DELIMITED, *_RDF, *_WORKBOOKS)  # text may be followed by .gz
 _SAMPLE = Path("movies.json")
+
+
+class Parsed(NamedTuple):
+    """A graph, with what was found on the way to it."""
+
+    graph: Graph
+    tables: list[Table]
+    contents: Contents
 
 
 def read_kb(paths: Iterable[Path]) -> Graph:
     """One graph of all the files, so that ids and names link across them."""
-    files = list({file.resolve(): file for file in map(_located, paths)}.values())
-    return stored_graph(files, lambda: _parsed(files))
+    files = kb_files(paths)
+    return stored_graph(files, lambda: parse_files(files).graph)
 
 
-def _parsed(files: list[Path]) -> Graph:
+def kb_files(paths: Iterable[Path]) -> list[Path]:
+    return list({file.resolve(): file for file in map(_located, paths)}.values())
+
+
+def parse_files(files: list[Path]) -> Parsed:
     builder = GraphBuilder()
     contents = Contents(builder.dropped)
     for file in files:
-        before = len(contents.tables), len(contents.triples)
+        before = len(contents)
         builder.nouns.append(_add_file(file, contents))
-        tables, triples = contents.tables[before[0] :], len(contents.triples) - before[1]
-        if not triples and not any(row for table in tables for _, row in table.rows):
+        if len(contents) == before:
             raise _no_facts(str(file))
     return _built(contents, builder, " and ".join(map(str, files)))
 
@@ -54,13 +68,15 @@ def graph_of(content: object, name: str = "") -> Graph:
     contents = Contents(builder.dropped)
     source = name or "The knowledge base"
     contents.add(content, name, source)
-    return _built(contents, builder, source)
+    return _built(contents, builder, source).graph
+
+
+def unzipped_name(path: Path) -> Path:
+    return Path(path.name.removesuffix(".gz"))
 
 
 def summary(graph: Graph) -> str:
-    is_record = np.array([bool(table) for table in graph.tables], bool)
-    entities = int(np.count_nonzero(is_record | (graph.out_degree > 0)))
-    sizes = {"entities": entities, "facts": len(graph), "relations": len(graph.relations)}
+    sizes = {"entities": graph.entity_count, "facts": len(graph), "relations": len(graph.relations)}
     line = ", ".join(_counted(count, noun) for noun, count in sizes.items())
     dropped = ", ".join(_counted(count, reason) for reason, count in graph.dropped.most_common())
     return f"{line}; dropped {dropped}" if dropped else line
@@ -81,28 +97,37 @@ def _located(path: Path) -> Path:
 
 def _add_file(path: Path, contents: Contents) -> str:
     """Returns the file's stem."""
-    inner = Path(path.name.removesuffix(".gz"))
+    inner = unzipped_name(path)
     suffix = inner.suffix.lower()
     if path.is_dir():
         raise KgchatError(f"{path} is a folder. Give each KB file in it with its own --kb.")
     if suffix not in KB_SUFFIXES and path.exists():
         raise KgchatError(
-            f"{path} is not in a known KB format. Save it as .json, .jsonl, .yaml, .csv or .tsv."
+            f"{path} is not in a known KB format. Save it as .json, .yaml, .csv, .xlsx or .ttl."
         )
+    if suffix in _WORKBOOKS and path.exists():
+        from kgchat.knowledge.kb.workbooks import add_workbook
+
+        add_workbook(path, MAX_FILE_MEGABYTES, contents)
+        return inner.stem
     text = read_text(path, MAX_FILE_MEGABYTES)
     if suffix in _PARSERS:
         contents.add(_PARSERS[suffix](text, str(path)), inner.stem, str(path))
+    elif suffix in _RDF:
+        from kgchat.knowledge.kb.rdf import parse_rdf
+
+        contents.statements += parse_rdf(text, str(path))
     else:
         add_delimited(text, suffix, inner.stem, str(path), contents)
     return inner.stem
 
 
-def _built(contents: Contents, builder: GraphBuilder, source: str) -> Graph:
-    add_facts(contents, builder)
+def _built(contents: Contents, builder: GraphBuilder, source: str) -> Parsed:
+    tables = add_facts(contents, builder)
     graph = builder.build()
     if not len(graph):
         raise _no_facts(source)
-    return graph
+    return Parsed(graph, tables, contents)
 
 
 def _no_facts(source: str) -> KgchatError:

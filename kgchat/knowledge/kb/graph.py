@@ -46,6 +46,11 @@ class Graph:
         """Where these facts lead: their objects or, if `inverse`, their subjects."""
         return (self.subjects if inverse else self.objects)[facts]
 
+    @property
+    def entity_count(self) -> int:
+        """Records and the subjects of triples, but no plain values."""
+        return int(np.count_nonzero(np.array(self.tables, dtype=bool) | (self.out_degree > 0)))
+
     @cached_property
     def out_degree(self) -> np.ndarray:
         return np.bincount(self.subjects, minlength=len(self.ids))

@@ -29,7 +29,8 @@ class Table:
     source: str
     nested: bool = False
     records: list[Record] = field(default_factory=list)
-    owner: str = ""  # see `Identity`
+    identity: Identity = field(default_factory=lambda: Identity("", []))
+    split: set[str] = field(default_factory=set)  # the columns whose cells were cut into lists
 
 
 def read_records(found: list[Rows], builder: GraphBuilder) -> list[Table]:
@@ -94,15 +95,14 @@ class _Reader:
                 if isinstance(value, str) and (not listed or headers.is_name(column)):
                     columns.setdefault(column, []).append(value)
         keys = [record.id for record in table.records if record.id]
-        identity = identify(columns, keys, table.name, topics)
-        table.owner = identity.owner
+        table.identity = identity = identify(columns, keys, table.name, topics)
         header = identity.names[0] if identity.names else ()
         self.builder.nouns += filter(None, [table.name, *header])
         for record in table.records:
             _take_identity(record, identity)
 
     def place(self, table: Table, named: bool) -> None:
-        if table.owner:
+        if table.identity.owner:
             return
         for record in table.records:
             if bool(record.name) != named:

@@ -11,6 +11,8 @@ from kgchat.knowledge.kb.cells import EMPTY_FIELDS, clean, is_code, text_of
 from kgchat.knowledge.kb.documents import MAX_DEPTH, too_deep
 from kgchat.knowledge.kb.graph import Triple
 
+# A subject, a predicate, an object and, if that is a literal, its language or "".
+Statement = tuple[str, str, str, str | None]
 NAMELESS = "records with no name or id"
 _ENVELOPES = frozenset(["data", "result", "record", "row", "response", "payload", "table", "kb"])
 _METADATA = frozenset(
@@ -29,12 +31,27 @@ class Rows:
 
 
 @dataclass
+class Grid:
+    """How a delimited file or a sheet was laid out."""
+
+    source: str
+    delimiter: str
+    titles: list[str]  # the rows that were skipped above its header
+
+
+@dataclass
 class Contents:
     """What the files hold, before ids and names are resolved."""
 
     dropped: Counter[str]
     tables: list[Rows] = field(default_factory=list)
     triples: list[Triple] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)  # of RDF
+    grids: list[Grid] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        rows = sum(bool(row) for table in self.tables for _, row in table.rows)
+        return rows + len(self.triples) + len(self.statements)
 
     def add(self, content: object, name: str, source: str, depth: int = 0) -> None:
         if depth > MAX_DEPTH:

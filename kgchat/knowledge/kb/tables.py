@@ -1,4 +1,4 @@
-"""Delimited text: a table with a header, or triples."""
+"""Delimited text and sheets: a table with a header, or triples."""
 
 import csv
 import io
@@ -11,7 +11,7 @@ from itertools import islice, zip_longest
 from kgchat.errors import KgchatError
 from kgchat.knowledge.kb import headers
 from kgchat.knowledge.kb.cells import clean, is_number, text_of
-from kgchat.knowledge.kb.shapes import Contents
+from kgchat.knowledge.kb.shapes import Contents, Grid
 from kgchat.knowledge.kb.triples import add_triples, are_triples
 
 Row = tuple[int, list[str]]  # its first line, and its cells
@@ -37,11 +37,34 @@ def add_delimited(text: str, suffix: str, name: str, source: str, contents: Cont
     line, header = _header(sample, width)
     if not headers.triple_columns(header):
         if _holds_triples(sample, header, suffix == ".txt" and delimiter in "\t|"):
+            contents.grids.append(Grid(source, delimiter, []))
             add_triples(text, delimiter, source, contents)
             return
         _require_header(header, f"{source}, line {line}")
-    rows = [row for row in _all_rows(text, delimiter, source) if row[0] > line]
-    contents.add(_records(header, rows, source, contents.dropped), name, source)
+    rows = _body(_all_rows(text, delimiter, source), line, header, contents.dropped)
+    _refuse_ragged(header, rows, source)
+    contents.grids.append(Grid(source, delimiter, _titles(sample, line)))
+    contents.add(_records(header, rows, contents.dropped), name, source)
+
+
+def add_sheet(rows: list[Row], name: str, source: str, contents: Contents) -> None:
+    """A workbook often has a sheet of notes beside its tables, so that is no error."""
+    sample = rows[:_SAMPLE_ROWS]
+    if (width := _width(sample)) < 2:
+        contents.dropped["sheets with no table"] += 1
+        return
+    line, header = _header(sample, width)
+    if not headers.triple_columns(header):
+        if _holds_triples(sample, header, plain=False):
+            line, header = 0, ["subject", "relation", "object"]
+        _require_header(header, f"{source}, row {line}")
+    contents.grids.append(Grid(source, "", _titles(sample, line)))
+    body = _body(rows, line, header, contents.dropped)
+    contents.add(_records(header, body, contents.dropped), name, source)
+
+
+def _titles(sample: list[Row], header_line: int) -> list[str]:
+    return [" ".join(filter(None, cells)) for line, cells in sample if line < header_line]
 
 
 def _rows(text: str, delimiter: str, strict: bool, quoted: bool = True) -> Iterator[Row]:
@@ -144,14 +167,15 @@ def _require_header(header: list[str], place: str) -> None:
         )
 
 
-def _records(
-    header: list[str], rows: list[Row], source: str, dropped: Counter[str]
-) -> list[dict[str, object]]:
-    rows = [row for row in rows if row[1] != header]  # joined exports repeat it
+def _body(rows: list[Row], line: int, header: list[str], dropped: Counter[str]) -> list[Row]:
+    rows = [row for row in rows if row[0] > line and row[1] != header]  # joined exports repeat it
     if len(rows) > 2 and _is_total(rows[-1][1]):
         dropped["rows of totals"] += 1
         rows.pop()
-    _refuse_ragged(header, rows, source)
+    return rows
+
+
+def _records(header: list[str], rows: list[Row], dropped: Counter[str]) -> list[dict[str, object]]:
     if (
         not header[0]
         and not _has_name(header)

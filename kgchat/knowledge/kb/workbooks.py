@@ -1,0 +1,151 @@
+"""Spreadsheets: each visible sheet is a table, with its cells as they are shown."""
+
+import re
+import zlib
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, time, timedelta
+from decimal import Decimal
+from itertools import product
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
+from zipfile import BadZipFile, ZipFile, is_zipfile
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
+
+from kgchat.errors import KgchatError
+from kgchat.knowledge.kb.cells import clean, text_of
+from kgchat.knowledge.kb.shapes import Contents
+from kgchat.knowledge.kb.sheet_layouts import Cell, SheetLayout, sheet_layouts
+from kgchat.knowledge.kb.tables import Row, add_sheet
+
+_Cells = dict[int, list[str]]  # the rows that hold a value, by their number from 0
+MAX_CELLS = 10_000_000  # from A1 to the last value of each sheet: calamine holds the empty ones too
+_FAULTS = (CalamineError, BadZipFile, zlib.error, ExpatError, ParseError, KeyError, ValueError)
+_UNNAMED = re.compile(r"(sheet|tabelle|feuille?|hoja|foglio|blad|工作表) ?\d*", re.IGNORECASE)
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].')
+_CURRENCY = re.compile(r"(?<![\[A-Z_])[$€£¥]")  # "[$-409]" is a locale, and "R$" no dollar
+
+
+def add_workbook(path: Path, max_megabytes: int, contents: Contents) -> None:
+    try:
+        sheets = list(_sheets(path, max_megabytes, contents))
+    except (*_FAULTS, OSError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:120]
+        raise KgchatError(
+            f"{path} cannot be read as a workbook ({cause}). "
+            "Save it again as .xlsx or .csv, with no password."
+        ) from None
+    for title, rows in sheets:
+        name = path.stem if _UNNAMED.fullmatch(title) else clean(title)
+        add_sheet(rows, name, f"{path}, sheet {title}", contents)
+
+
+def _sheets(path: Path, max_megabytes: int, contents: Contents) -> Iterator[tuple[str, list[Row]]]:
+    layouts = _layouts(path, max_megabytes)
+    # From an open file, so that the content decides the format, and not the suffix.
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+        for about in workbook.sheets_metadata:
+            if about.visible != SheetVisibleEnum.Visible:
+                contents.dropped["hidden sheets"] += 1
+            elif (sheet := workbook.get_sheet_by_name(about.name)).start:
+                yield about.name, _rows(sheet, layouts.get(about.name, SheetLayout()))
+
+
+def _layouts(path: Path, max_megabytes: int) -> dict[str, SheetLayout]:
+    """None for an .xls, whose format has no room for more than 17 million cells a sheet."""
+
+    def check_size(size: int, state: str) -> None:
+        if size > max_megabytes * 1_000_000:
+            raise KgchatError(
+                f"{path} is over the limit of {max_megabytes} MB{state}. Split it up."
+            )
+
+    check_size(path.stat().st_size, "")
+    if not is_zipfile(path):
+        return {}
+    with ZipFile(path) as archive:
+        check_size(sum(part.file_size for part in archive.infolist()), " when unpacked")
+        layouts = sheet_layouts(archive)
+    cells = {name: layout.rows * layout.columns for name, layout in layouts.items()}
+    if sum(cells.values()) > MAX_CELLS:
+        name = max(cells, key=cells.__getitem__)
+        raise KgchatError(
+            f"{path} spans over {MAX_CELLS:,} cells: sheet {name} reaches row "
+            f"{layouts[name].rows:,} and column {layouts[name].columns:,}. "
+            "Delete any stray cell far from the table, or split it up."
+        )
+    return layouts
+
+
+def _rows(sheet: CalamineSheet, layout: SheetLayout) -> list[Row]:
+    codes = {
+        cell: code for rows, columns, code in layout.formats for cell in product(rows, columns)
+    }
+    left = sheet.start[1] if sheet.start else 0
+    rows: _Cells = {}
+    for row, values in enumerate(sheet.iter_rows()):
+        if values.count("") < len(values):
+            cells = enumerate(values, left)
+            rows[row] = [""] * left + [_shown(v, codes.get((row, at), "")) for at, v in cells]
+    with suppress(MergedCellsNotSupported):
+        layout.merged += sheet.merged_cell_ranges
+    _unmerge(rows, layout.merged)
+    return [(row + 1, cells[left:]) for row, cells in rows.items() if any(cells)]
+
+
+def _unmerge(rows: _Cells, merged: list[tuple[Cell, Cell]]) -> None:
+    """A merged value holds in each of its rows. In a header of two rows, "Size" over "Width" and
+    "Height" gives "Size Width" and "Size Height"."""
+    # A row with one value is a title, or the name of a section.
+    full = [row for row, cells in rows.items() if len(cells) - cells.count("") > 1]
+    groups: dict[int, str] = {}
+    for (top, left), (bottom, right) in merged:
+        for row in full[bisect_left(full, top) : bisect_right(full, bottom)]:
+            if left < len(rows.get(top, ())):
+                rows[row][left] = rows[top][left]
+        if full and top == bottom == full[0] and left < len(rows[top]):
+            groups |= dict.fromkeys(range(left, min(right + 1, len(rows[top]))), rows[top][left])
+    if not groups or full[0] + 1 not in rows:
+        return
+    pairs = list(enumerate(zip(rows[full[0]], rows[full[0] + 1], strict=True)))
+    if all(at in groups or not over or under in ("", over) for at, (over, under) in pairs):
+        rows[full[0] + 1] = [
+            f"{groups[at]} {under}".strip() if at in groups else over or under
+            for at, (over, under) in pairs
+        ]
+        del rows[full[0]]
+    else:
+        rows[full[0]] = [groups.get(at, over) for at, (over, _) in pairs]
+
+
+def _shown(value: object, code: str) -> str:
+    """`code` is the cell's number format."""
+    if isinstance(value, str):
+        return clean(value)
+    if isinstance(value, datetime | time):
+        midnight = isinstance(value, datetime) and value.time() == time()
+        text = str(value.replace(microsecond=0)).removesuffix(":00")
+        return text.removesuffix(" 00:00") if midnight else text
+    if isinstance(value, timedelta):
+        return f"{value / timedelta(minutes=1):.10g} minutes"
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return text_of(value)
+    if "%" in _LITERAL.sub("", code):
+        return f"{_digits(100 * value)}%"
+    if currency := _CURRENCY.search(code):
+        return "-" * (value < 0) + currency[0] + _digits(abs(value))
+    return _digits(value).zfill(len(code) if set(code) == {"0"} else 0)  # as in a postcode
+
+
+def _digits(number: float) -> str:
+    """To Excel's own precision, which hides the float error of a formula."""
+    return format(Decimal(f"{number:.15g}"), "f")
