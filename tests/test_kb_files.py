@@ -8,6 +8,7 @@ import pytest
 import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from kb_helpers import links, read, triples
 
 from kgchat.errors import KgchatError
 from kgchat.knowledge.kb import files
@@ -16,30 +17,10 @@ from kgchat.knowledge.kb.files import KB_SUFFIXES, graph_of, read_kb, summary
 quick = settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
-def read(name, text, encoding="utf-8"):
-    Path(name).write_bytes(text.encode(encoding))
-    return read_kb([Path(name)])
-
-
 def read_all(contents):
     for name, text in contents.items():
         Path(name).write_text(text, encoding="utf-8")
     return read_kb(map(Path, contents))
-
-
-def triples(graph):
-    return [graph.triple(fact) for fact in range(len(graph))]
-
-
-def links(graph):
-    """The facts whose object is a record, by name."""
-    return [
-        (graph.names[subject], graph.relations[relation], graph.names[end])
-        for subject, relation, end in zip(
-            graph.subjects, graph.predicates, graph.objects, strict=True
-        )
-        if graph.tables[end]
-    ]
 
 
 def entities(graph):

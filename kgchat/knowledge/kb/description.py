@@ -33,6 +33,7 @@ class TableDescription:
 class FileDescription:
     path: str
     format: str
+    encoding: str  # "" for a workbook
     shape: str  # "records", "table", "triples" or "RDF"
     delimiter: str  # "" unless it is delimited text
     title_rows: list[str]  # skipped above a header
@@ -99,6 +100,7 @@ def _file(path: Path, parsed: Parsed) -> FileDescription:
     return FileDescription(
         str(path),
         format,
+        parsed.contents.encodings.get(str(path), ""),
         "RDF" if format in ("Turtle", "N-Triples") else shape,
         grids[0].delimiter if grids else "",
         [title for grid in grids for title in grid.titles],

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kgchat.errors import KgchatError
-from kgchat.knowledge.decoding import read_text
+from kgchat.knowledge.decoding import decoded, read_bytes
 from kgchat.knowledge.kb.documents import parse_json, parse_json_lines, parse_yaml
 from kgchat.knowledge.kb.facts import add_facts
 from kgchat.knowledge.kb.graph import Graph, GraphBuilder
@@ -29,7 +29,7 @@ _PARSERS = {
 _DELIMITED = (".csv", ".tsv", ".tab", ".psv", ".txt")
 _RDF = (".ttl", ".nt")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-KB_SUFFIXES = (*_PARSERS, *_DELIMITED, *_RDF, *_WORKBOOKS)  # text may be followed by .gz
+KB_SUFFIXES = (*_PARSERS, *_DELIMITED, *_RDF, *_WORKBOOKS)  # each may be followed by .gz
 _SAMPLE = Path("movies.json")
 
 
@@ -105,12 +105,14 @@ def _add_file(path: Path, contents: Contents) -> str:
         raise KgchatError(
             f"{path} is not in a known KB format. Save it as .json, .yaml, .csv, .xlsx or .ttl."
         )
-    if suffix in _WORKBOOKS and path.exists():
+    data = read_bytes(path, MAX_FILE_MEGABYTES)
+    if suffix in _WORKBOOKS:
         from kgchat.knowledge.kb.workbooks import add_workbook
 
-        add_workbook(path, MAX_FILE_MEGABYTES, contents)
+        add_workbook(data, MAX_FILE_MEGABYTES, inner.stem, str(path), contents)
         return inner.stem
-    text = read_text(path, MAX_FILE_MEGABYTES)
+    text, contents.encodings[str(path)] = decoded(data, path)
+    del data  # it may be large
     if suffix in _PARSERS:
         contents.add(_PARSERS[suffix](text, str(path)), inner.stem, str(path))
     elif suffix in _RDF:

@@ -130,7 +130,7 @@ class _Resources:
         if resource in self.names:
             return self.names[resource][2]
         name = _local(resource).replace("_", " ").strip() or resource
-        return name if " " in name else re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name)
+        return name if " " in name else re.sub(r"(?<=[a-zß-ÿ]{2})(?=[A-Z][a-z])", " ", name)
 
     def _relation(self, predicate: str) -> str:
         if _STRUCTURE.fullmatch(predicate):

@@ -48,6 +48,7 @@ class Contents:
     triples: list[Triple] = field(default_factory=list)
     statements: list[Statement] = field(default_factory=list)  # of RDF
     grids: list[Grid] = field(default_factory=list)
+    encodings: dict[str, str] = field(default_factory=dict)  # by file
 
     def __len__(self) -> int:
         rows = sum(bool(row) for table in self.tables for _, row in table.rows)

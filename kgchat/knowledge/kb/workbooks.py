@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 from decimal import Decimal
+from io import BytesIO
 from itertools import product
-from pathlib import Path
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
-from zipfile import BadZipFile, ZipFile, is_zipfile
+from zipfile import BadZipFile, ZipFile
 
 from python_calamine import (
     CalamineError,
@@ -29,57 +29,55 @@ from kgchat.knowledge.kb.tables import Row, add_sheet
 
 _Cells = dict[int, list[str]]  # the rows that hold a value, by their number from 0
 MAX_CELLS = 10_000_000  # from A1 to the last value of each sheet: calamine holds the empty ones too
-_FAULTS = (CalamineError, BadZipFile, zlib.error, ExpatError, ParseError, KeyError, ValueError)
+_ZIP_FAULTS = (BadZipFile, zlib.error, EOFError, KeyError, RuntimeError)
+_FAULTS = (CalamineError, *_ZIP_FAULTS, ExpatError, ParseError, OSError, ValueError)
 _UNNAMED = re.compile(r"(sheet|tabelle|feuille?|hoja|foglio|blad|工作表) ?\d*", re.IGNORECASE)
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].')
 _CURRENCY = re.compile(r"(?<![\[A-Z_])[$€£¥]")  # "[$-409]" is a locale, and "R$" no dollar
 
 
-def add_workbook(path: Path, max_megabytes: int, contents: Contents) -> None:
+def add_workbook(
+    data: bytes, max_megabytes: int, stem: str, source: str, contents: Contents
+) -> None:
     try:
-        sheets = list(_sheets(path, max_megabytes, contents))
-    except (*_FAULTS, OSError, RuntimeError) as error:
-        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:120]
+        sheets = list(_sheets(data, _layouts(data, max_megabytes, source), contents))
+    except _FAULTS as error:
+        cause = str(error).partition("\n")[0][:120]
         raise KgchatError(
-            f"{path} cannot be read as a workbook ({cause}). "
+            f"{source} cannot be read as a workbook ({cause}). "
             "Save it again as .xlsx or .csv, with no password."
         ) from None
     for title, rows in sheets:
-        name = path.stem if _UNNAMED.fullmatch(title) else clean(title)
-        add_sheet(rows, name, f"{path}, sheet {title}", contents)
+        name = stem if _UNNAMED.fullmatch(title) else clean(title)
+        add_sheet(rows, name, f"{source}, sheet {title}", contents)
 
 
-def _sheets(path: Path, max_megabytes: int, contents: Contents) -> Iterator[tuple[str, list[Row]]]:
-    layouts = _layouts(path, max_megabytes)
-    # From an open file, so that the content decides the format, and not the suffix.
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+def _sheets(
+    data: bytes, layouts: dict[str, SheetLayout], contents: Contents
+) -> Iterator[tuple[str, list[Row]]]:
+    with CalamineWorkbook.from_filelike(BytesIO(data)) as workbook:
         for about in workbook.sheets_metadata:
             if about.visible != SheetVisibleEnum.Visible:
                 contents.dropped["hidden sheets"] += 1
-            elif (sheet := workbook.get_sheet_by_name(about.name)).start:
+            elif (sheet := workbook.get_sheet_by_name(about.name, load_merged_cells=True)).start:
                 yield about.name, _rows(sheet, layouts.get(about.name, SheetLayout()))
 
 
-def _layouts(path: Path, max_megabytes: int) -> dict[str, SheetLayout]:
+def _layouts(data: bytes, max_megabytes: int, source: str) -> dict[str, SheetLayout]:
     """None for an .xls, whose format has no room for more than 17 million cells a sheet."""
-
-    def check_size(size: int, state: str) -> None:
-        if size > max_megabytes * 1_000_000:
-            raise KgchatError(
-                f"{path} is over the limit of {max_megabytes} MB{state}. Split it up."
-            )
-
-    check_size(path.stat().st_size, "")
-    if not is_zipfile(path):
+    if not data.startswith(b"PK"):
         return {}
-    with ZipFile(path) as archive:
-        check_size(sum(part.file_size for part in archive.infolist()), " when unpacked")
+    with ZipFile(BytesIO(data)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > max_megabytes * 1_000_000:
+            raise KgchatError(
+                f"{source} is over the limit of {max_megabytes} MB when unpacked. Split it up."
+            )
         layouts = sheet_layouts(archive)
     cells = {name: layout.rows * layout.columns for name, layout in layouts.items()}
     if sum(cells.values()) > MAX_CELLS:
         name = max(cells, key=cells.__getitem__)
         raise KgchatError(
-            f"{path} spans over {MAX_CELLS:,} cells: sheet {name} reaches row "
+            f"{source} spans over {MAX_CELLS:,} cells: sheet {name} reaches row "
             f"{layouts[name].rows:,} and column {layouts[name].columns:,}. "
             "Delete any stray cell far from the table, or split it up."
         )
