@@ -20,6 +20,7 @@ class SheetLayout:
     columns: int = 0
     formats: list[tuple[range, range, str]] = field(default_factory=list)  # Excel's format codes
     merged: list[tuple[Cell, Cell]] = field(default_factory=list)
+    knows_merged: bool = False  # else calamine does
 
     def fill(self, rows: range, columns: range, code: str) -> None:
         self.rows, self.columns = max(self.rows, rows.stop), max(self.columns, columns.stop)
@@ -95,6 +96,7 @@ class _OpenDocument:
 
         if tag == "table:table":
             self._layout = self.layouts[attributes.get("table:name", "")] = SheetLayout()
+            self._layout.knows_merged = True
             self._rows = range(0)
         elif tag == "table:table-row":
             self._rows = range(self._rows.stop, self._rows.stop + count("rows-repeated"))

@@ -4,7 +4,6 @@ import re
 import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import datetime, time, timedelta
 from decimal import Decimal
 from io import BytesIO
@@ -17,7 +16,6 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
-    MergedCellsNotSupported,
     SheetVisibleEnum,
 )
 
@@ -59,8 +57,13 @@ def _sheets(
         for about in workbook.sheets_metadata:
             if about.visible != SheetVisibleEnum.Visible:
                 contents.dropped["hidden sheets"] += 1
-            elif (sheet := workbook.get_sheet_by_name(about.name, load_merged_cells=True)).start:
-                yield about.name, _rows(sheet, layouts.get(about.name, SheetLayout()))
+                continue
+            layout = layouts.get(about.name, SheetLayout())
+            sheet = workbook.get_sheet_by_name(
+                about.name, load_merged_cells=not layout.knows_merged
+            )
+            if sheet.start:
+                yield about.name, _rows(sheet, layout)
 
 
 def _layouts(data: bytes, max_megabytes: int, source: str) -> dict[str, SheetLayout]:
@@ -94,9 +97,7 @@ def _rows(sheet: CalamineSheet, layout: SheetLayout) -> list[Row]:
         if values.count("") < len(values):
             cells = enumerate(values, left)
             rows[row] = [""] * left + [_shown(v, codes.get((row, at), "")) for at, v in cells]
-    with suppress(MergedCellsNotSupported):
-        layout.merged += sheet.merged_cell_ranges
-    _unmerge(rows, layout.merged)
+    _unmerge(rows, layout.merged if layout.knows_merged else sheet.merged_cell_ranges)
     return [(row + 1, cells[left:]) for row, cells in rows.items() if any(cells)]
 
 
