@@ -25,13 +25,22 @@ def cache() -> Path:
     return Path(os.environ.get("KGCHAT_CACHE") or user_cache_path("kgchat"))
 
 
+def scratch_folder() -> Path:
+    """For large temporary files: the system's own folder is often held in memory."""
+    folder = home() / "scratch"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` only once it is written whole."""
+    """Yield a scratch path that replaces `path` only once it is whole, and on the disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

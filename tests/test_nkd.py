@@ -165,16 +165,16 @@ def test_training_learns_to_match_and_to_diffuse(kgchat, tiny_nkd, tiny_kb_data)
 def test_a_resumed_run_ends_as_an_unbroken_one(
     kgchat, tiny_nkd, tiny_kb_data, tiny_kb_config, monkeypatch
 ):
-    save = Trainer._save
+    validate = Trainer._validate
 
-    def save_and_stop(trainer):
-        save(trainer)
-        if trainer.stage.name == "matching":
+    def validate_and_stop(trainer):
+        validate(trainer)
+        if trainer.stage.name == "diffusion":
             raise KeyboardInterrupt
 
     command = ("train", tiny_kb_data, "--config", tiny_kb_config, "--out", "run")
     with monkeypatch.context() as patch:
-        patch.setattr(Trainer, "_save", save_and_stop)
+        patch.setattr(Trainer, "_validate", validate_and_stop)
         assert kgchat(*command).code
     assert kgchat(*command, "--resume").code == 0
     for name in ("model.safetensors", "vocabulary.model", "comentions.safetensors"):

@@ -38,7 +38,7 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
     train_step = Trainer._train_step
 
     def interrupted(self, *arguments):
-        if self.stage.name == "knowledge" and self.step == len(self.batches) - 3:
+        if self.stage.name == "knowledge" and self.progress.step == len(self.batches) - 3:
             raise KeyboardInterrupt
         return train_step(self, *arguments)
 
@@ -59,7 +59,7 @@ def test_the_checkpoint_is_the_best_validated_and_not_the_last(
         saved.extend(path.read_bytes() for path in Path("run").glob("model.safetensors"))
         return {"loss": next(losses)}
 
-    monkeypatch.setattr(Trainer, "_validate", validate)
+    monkeypatch.setattr(Trainer, "_validation_figures", validate)
     only_shortlist = ["--set", "knowledge.epochs=0", "--set", "response.epochs=0"]
     kgchat("train", tiny_data, "--config", tiny_config, "--out", "run", *only_shortlist)
     assert saved == [Path("run/model.safetensors").read_bytes()]

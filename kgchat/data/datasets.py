@@ -1,14 +1,16 @@
 """Data sets: folders of `SPLIT.jsonl[.gz]`, the user's own or preprocessed from official files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel
 
-from kgchat.data.dialogue import Dialogue, Message, read_dialogues, read_lines
+from kgchat.data.dialogue import Dialogue, Message, stream_dialogues
+from kgchat.data.lines import read_lines
 from kgchat.errors import KgchatError
 from kgchat.knowledge.words import is_chinese
 from kgchat.settings import read_yaml
@@ -60,9 +62,7 @@ class DataSet:
     def sample(self) -> list[Message]:
         """Messages enough to show the data's language and labels."""
         split = "train" if "train" in self.splits else next(iter(self.splits))
-        return [
-            m for dialogue in read_dialogues(self.splits[split], 200) for m in dialogue.messages
-        ]
+        return [m for dialogue in islice(self.stream(split), 200) for m in dialogue.messages]
 
     @property
     def kind(self) -> str:
@@ -92,8 +92,11 @@ class DataSet:
         return [split for split in self.splits if split.startswith("valid") or split == "dev"]
 
     def read(self, split: str) -> list[Dialogue]:
+        return list(self.stream(split))
+
+    def stream(self, split: str) -> Iterator[Dialogue]:
         if split not in self.splits:
             raise KgchatError(
                 f"{self.name} has no split {split!r}. It has: {', '.join(self.splits)}."
             )
-        return read_dialogues(self.splits[split])
+        return stream_dialogues(self.splits[split])

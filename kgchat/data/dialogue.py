@@ -3,19 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from kgchat.errors import KgchatError, first_problem
-from kgchat.knowledge.decoding import read_text
+from kgchat.data.lines import read_lines
 from kgchat.knowledge.parsing.acts import Act
 from kgchat.knowledge.pool import Passage
 
-MAX_FILE_MEGABYTES = 2000
 MAX_MESSAGE_CHARS = 100_000
 
-Line = TypeVar("Line", bound=BaseModel)
 Role = Literal["user", "assistant"]
 Tag = Literal["name", "refused", "kind", "unsure"]
 
@@ -104,22 +101,10 @@ class Dialogue(BaseModel):
                 yield LabelledTurn(self.context(position), passages or (), message)
 
 
-def read_dialogues(path: Path, limit: int | None = None) -> list[Dialogue]:
+def read_dialogues(path: Path) -> list[Dialogue]:
+    return list(stream_dialogues(path))
+
+
+def stream_dialogues(path: Path) -> Iterator[Dialogue]:
     example = '{"messages": [{"role": "user", "content": "Hi"}]}'
-    return read_lines(path, Dialogue, "a dialogue", example, limit)
-
-
-def read_lines(
-    path: Path, shape: type[Line], what: str, example: str, limit: int | None = None
-) -> list[Line]:
-    lines = []
-    for number, line in enumerate(read_text(path, MAX_FILE_MEGABYTES).split("\n")[:limit], 1):
-        if line.strip():
-            try:
-                lines.append(shape.model_validate_json(line))
-            except ValidationError as error:
-                raise KgchatError(
-                    f"{path}:{number} is not {what} ({first_problem(error)}). "
-                    f"Write one a line, like {example}."
-                ) from None
-    return lines
+    return read_lines(path, Dialogue, "a dialogue", example)

@@ -1,5 +1,6 @@
 """The models on torch: building them, storing them, and running their modules on numpy arrays."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,7 @@ def save_checkpoint(model: Any, folder: Path) -> None:
         save_file(weights, scratch)
 
 
-def load_weights(model: nn.Module, folder: Path) -> None:
+def load_weights(model: nn.Module, folder: Path, only: Collection[str] | None = None) -> None:
     path = folder / WEIGHTS_FILE
     try:
         stored = load_file(path)
@@ -66,7 +67,7 @@ def load_weights(model: nn.Module, folder: Path) -> None:
     shapes = {name: weight.shape for name, weight in trained_weights(model).items()}
     if shapes != {name: weight.shape for name, weight in stored.items()}:
         raise KgchatError(f"{path} does not fit the model settings. Use its own {CONFIG_FILE}.")
-    model.load_state_dict(stored, strict=False)
+    model.load_state_dict({name: stored[name] for name in only or stored}, strict=False)
 
 
 def load_model(config: AdaptedConfig, folder: Path) -> Colv | Nkd:

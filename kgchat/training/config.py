@@ -1,7 +1,7 @@
 """Training settings: a preset, then a config file, then `--set`, each overriding the last."""
 
-from collections.abc import Mapping, Sequence
-from difflib import get_close_matches
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -127,13 +127,19 @@ def load_config(
     """`model` overrides the preset's: a checkpoint's shape, or what the data's language needs."""
     presets = {path.stem: path for path in sorted((PRESETS / kind).glob("*.yaml"))}
     if preset not in presets:
-        raise KgchatError(f"There is no preset {preset!r}. Choose from: {', '.join(presets)}.")
-    settings = read_yaml(presets[preset])
+        raise KgchatError(
+            f"There is no preset {preset!r}. Did you mean {_nearest(preset, presets)}? "
+            f"Choose from: {', '.join(presets)}."
+        )
+    schema, settings = SCHEMAS[kind, preset], read_yaml(presets[preset])
     settings["model"] |= model or {}
     for overrides in [read_yaml(file) if file else {}, *map(_nested, assignments)]:
+        if name := next(_unknown(schema, overrides), None):
+            nearest = _nearest(name, _names(schema))
+            raise KgchatError(f"There is no setting {name}. Did you mean {nearest}?")
         _override(settings, overrides)
     try:
-        return SCHEMAS[kind, preset].model_validate(settings)
+        return schema.model_validate(settings)
     except ValidationError as error:
         raise KgchatError(f"Bad setting {first_problem(error)}. Change its value.") from None
 
@@ -148,15 +154,46 @@ def _nested(assignment: str) -> dict[str, Any]:
     return value
 
 
-def _override(settings: dict[str, Any], overrides: dict[str, Any], prefix: str = "") -> None:
-    by_data_set = prefix.endswith(("mix.", "max_dialogues.", "withheld."))
+def _override(settings: dict[str, Any], overrides: dict[str, Any]) -> None:
     for name, value in overrides.items():
-        if name not in settings and not by_data_set:
-            (nearest,) = get_close_matches(str(name), settings, n=1, cutoff=0)
-            raise KgchatError(
-                f"There is no setting {prefix}{name}. Did you mean {prefix}{nearest}?"
-            )
         if isinstance(value, dict) and isinstance(settings.get(name), dict):
-            _override(settings[name], value, f"{prefix}{name}.")
+            _override(settings[name], value)
         else:
             settings[name] = value
+
+
+def _sections(schema: type[Settings]) -> dict[str, type[Settings]]:
+    fields = ((name, field.annotation) for name, field in schema.model_fields.items())
+    return {
+        name: shape
+        for name, shape in fields
+        if isinstance(shape, type) and issubclass(shape, Settings)
+    }
+
+
+def _names(schema: type[Settings]) -> Iterator[str]:
+    """Dotted, as `--set` takes them."""
+    yield from schema.model_fields
+    for section, shape in _sections(schema).items():
+        yield from (f"{section}.{name}" for name in _names(shape))
+
+
+def _unknown(schema: type[Settings], overrides: dict[str, Any]) -> Iterator[str]:
+    for name, value in overrides.items():
+        if name not in schema.model_fields:
+            inner = next(iter(value), None) if isinstance(value, dict) else None
+            yield f"{name}.{inner}" if inner else str(name)
+        elif isinstance(value, dict) and (shape := _sections(schema).get(name)):
+            yield from (f"{name}.{inner}" for inner in _unknown(shape, value))
+
+
+def _nearest(typed: str, names: Iterable[str]) -> str:
+    """The last part counts most, so that a right name in the wrong section is found."""
+
+    def likeness(name: str) -> float:
+        last_parts = (dotted.rpartition(".")[2] for dotted in (typed, name))
+        return 2 * SequenceMatcher(None, *last_parts).ratio() + (
+            SequenceMatcher(None, typed, name).ratio()
+        )
+
+    return max(names, key=likeness)

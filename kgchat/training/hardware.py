@@ -8,27 +8,34 @@ import torch
 from torch import nn
 
 from kgchat.runtime.torch_backend import best_device
+from kgchat.training.processes import accelerator
 
+_ASKED = {"fp16": torch.float16, "bf16": torch.bfloat16}
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
 
 
-def has_bfloat16() -> bool:
-    device = best_device()
+def precision() -> torch.dtype:
+    """What accelerate asks for; else bfloat16 where it is native, which halves a step's time."""
+    launcher, device = accelerator(), best_device()
+    if launcher and launcher.mixed_precision in _ASKED:
+        return _ASKED[launcher.mixed_precision]
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.bfloat16 if native else torch.float32
 
 
 def mixed_precision() -> torch.autocast:
-    """bfloat16 where the hardware computes it natively, which halves the time of a step."""
-    return torch.autocast(best_device().type, torch.bfloat16, enabled=has_bfloat16())
+    dtype = precision()
+    return torch.autocast(best_device().type, dtype, enabled=dtype != torch.float32)
 
 
 def cast_frozen_layers(module: nn.Module) -> None:
     """Autocast would round the same weights again in every step."""
-    for layer in module.modules() if has_bfloat16() else ():
+    for layer in module.modules():
         if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
-            layer.bfloat16()
+            layer.to(precision())
 
 
 def reuse_memory() -> None:

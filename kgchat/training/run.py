@@ -12,7 +12,6 @@ import torch
 from torch import nn
 
 from kgchat.data.datasets import DataSet
-from kgchat.progress import notice
 from kgchat.runtime.checkpoint import STATE_FOLDER
 from kgchat.runtime.torch_backend import build_colv, build_nkd, load_weights, save_checkpoint
 from kgchat.training.colv import corpus as colv_corpus
@@ -24,6 +23,7 @@ from kgchat.training.nkd import stages as nkd_stages
 from kgchat.training.paper import colv as paper_colv
 from kgchat.training.paper import nkd as paper_nkd
 from kgchat.training.record import RunRecord, remember_run
+from kgchat.training.state import StageState
 from kgchat.training.trainer import Stage, Trainer
 
 
@@ -38,10 +38,10 @@ def train(record: RunRecord, folder: Path) -> None:
     remember_run(folder)
 
     for stage in stages:
-        trainer = Trainer(stage, folder, record.config.seed)
-        if not trainer.batches:
-            notice(f"{stage.name}: no examples for this stage, so it is not trained", "yellow")
-        trainer.fit(on_best=lambda: save_checkpoint(model, folder))
+        if finished := StageState(folder, stage.name).finished_weights():
+            load_weights(model, folder, only=finished)
+        else:
+            Trainer(stage, model, folder, record.config.seed).fit()
     save_checkpoint(model, folder)
     shutil.rmtree(folder / STATE_FOLDER)
 

@@ -1,44 +1,45 @@
 """The training loop. It knows nothing of the models: a Stage brings the examples and the loss.
 
 Every batch and every random draw follows from the seed and the step number, so a resumed stage
-needs only its weights and its optimiser to go on as if unbroken.
+needs only its weights and its optimiser to go on as if unbroken. A batch is taken in parts, which
+are dealt to the processes. A part's draws follow from its number, whichever process takes it.
 """
 
-import json
 import math
-import random
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Generic, TypeVar
+from threading import Event
+from typing import Generic, NoReturn, TypeVar
 
 import numpy as np
 import torch
-from safetensors import safe_open
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from kgchat.errors import KgchatError
-from kgchat.models.layers import trained_weights
-from kgchat.paths import replacing
-from kgchat.progress import notice, with_bar
-from kgchat.runtime.checkpoint import STATE_FOLDER
+from kgchat.progress import duration, notice, with_bar
+from kgchat.runtime.checkpoint import WEIGHTS_FILE
 from kgchat.runtime.graphs import padded
-from kgchat.runtime.torch_backend import best_device
+from kgchat.runtime.torch_backend import best_device, load_weights, save_checkpoint
+from kgchat.training.batches import training_batches, validation_batches
 from kgchat.training.config import StageConfig
 from kgchat.training.corpus import Corpus
+from kgchat.training.curves import Curves, Record
 from kgchat.training.hardware import cast_frozen_layers, mixed_precision
+from kgchat.training.interrupts import deferred_interrupts
+from kgchat.training.processes import gathered, on_main, process_count, rank, stop_all
+from kgchat.training.state import Progress, StageState
+from kgchat.training.updates import Updater
 
 Example = TypeVar("Example")
 Figures = dict[str, Tensor]  # each (B,); validation keeps the weights with the lowest "loss"
+Totals = dict[str, tuple[float, int]]  # each figure's sum and count
 
-WARMUP = 0.05
-MAX_GRADIENT_NORM = 1.0
-BATCHES_SORTED_TOGETHER = 20
 STEPS_BETWEEN_LOGS = 50
+STEPS_TO_ESTIMATE = 5
+SECONDS_BETWEEN_SAVES = 300
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Stage(Generic[Example]):
     config: StageConfig
     examples: Corpus[Example]
     length: Callable[[Example], int]
-    # (examples, share of the stage that is done) -> (what to minimise, what to log)
+    # (examples, share of the stage that is done) -> (the mean over them to minimise, what to log)
     objective: Callable[[Sequence[Example], float], tuple[Tensor, Figures]]
     pretrained: nn.Module | None = None  # the part that takes `pretrained_learning_rate`
 
@@ -58,137 +59,167 @@ def tensor(arrays: Sequence[np.ndarray], padding: float = 0) -> Tensor:
 
 
 class Trainer(Generic[Example]):
-    """Trains one stage in a run's folder, and leaves the module with its best weights."""
+    """Trains one stage of a model in a run's folder, and leaves it with its best weights."""
 
-    def __init__(self, stage: Stage[Example], folder: Path, seed: int) -> None:
-        self.stage, self.folder, self.seed = stage, folder, seed
-        self.weights = trained_weights(stage.module)
-        self.optimizer = torch.optim.AdamW(self.weights.values(), fused=True)
-        self.best_weights = self._snapshot()
-        self.best_loss = math.inf
-        self.step = 0
-        self.batches = self._batches()
-        self.state_file = folder / STATE_FOLDER / f"{stage.name}.safetensors"
+    def __init__(self, stage: Stage[Example], model: nn.Module, folder: Path, seed: int) -> None:
+        self.stage, self.model, self.folder, self.seed = stage, model, folder, seed
+        config = stage.config
+        self.batches = training_batches(stage.examples.train, stage.length, config, seed)
+        self.updater = Updater(stage.module, stage.pretrained, config)
+        self.state, self.curves = StageState(folder, stage.name), Curves(folder)
+        self.progress = Progress()
+        self._interrupt = Event()
+        self._validation_steps = math.ceil(len(self.batches) / config.validations)
+        share = math.ceil(config.batch_size / process_count())
+        self._part_size = min(share, config.examples_at_once or share)
 
-    def fit(self, on_best: Callable[[], None]) -> None:
-        batches = self.batches
+    def fit(self, later_stages: Sequence[str] = ()) -> None:
+        name, steps = self.stage.name, len(self.batches)
+        examples = sum(map(len, self.batches))
+        if len(set(gathered(examples))) > 1:
+            stop_all(f"The processes prepared different {name} examples. Use GPUs of one kind.")
+        if not steps:
+            notice(f"{name}: no examples for this stage, so it is not trained", "yellow")
+            return
         cast_frozen_layers(self.stage.module)
-        if self.state_file.exists():
-            self._restore()
-        notice(f"{self.stage.name}: {sum(map(len, batches)):,} examples in {len(batches):,} steps")
-        between_validations = math.ceil(len(batches) / self.stage.config.validations)
-        recent: list[Figures] = []
-        for batch in with_bar(batches[self.step :], self.stage.name):
-            recent.append(self._train_step(batch, len(batches)))
-            validating = self.step % between_validations == 0 or self.step == len(batches)
-            if validating or self.step % STEPS_BETWEEN_LOGS == 0:
-                self._log("train", _means(recent), len(batches), shown=validating)
-                recent = []
-            if validating:
-                figures = self._validate()
-                self._log("valid", figures, len(batches), shown=bool(figures))
-                loss = figures.get("loss", math.inf)  # with nothing to validate, the last is best
-                if loss <= self.best_loss:
-                    self.best_loss, self.best_weights = loss, self._snapshot()
-                    on_best()
-                self._save()
-        self.stage.module.load_state_dict(self.best_weights, strict=False)
+        self.progress = self.state.restore(self.updater)
+        on_main(lambda: self.curves.rewind(self._is_saved))
+        resumed = f", going on from step {self.progress.step:,}" if self.progress.step else ""
+        notice(f"{name}: {examples:,} examples in {steps:,} steps{resumed}")
+        with deferred_interrupts() as self._interrupt:
+            self._loop(later_stages)
+        if any(gathered(self._interrupt.is_set())):
+            raise KeyboardInterrupt
+        own = set(self.updater.weights.values())
+        names = [name for name, weight in self.model.named_parameters() if weight in own]
+        load_weights(self.model, self.folder, only=names)
+        on_main(lambda: self.state.finish(names))
         self.stage.module.eval()
 
-    def _train_step(self, batch: list[Example], steps: int) -> Figures:
+    def _loop(self, later_stages: Sequence[str]) -> None:
+        progress, steps = self.progress, len(self.batches)
+        # The first step is slow, so the clock starts after it.
+        first, started, saved = progress.step + 1, 0.0, time.monotonic()
+        for step in with_bar(range(progress.step, steps + 1), self.stage.name):
+            if step > progress.step:  # else only a validation may be owed, that was interrupted
+                self._train_step()
+            if step == first:
+                started = time.monotonic()
+            elif step == min(first + STEPS_TO_ESTIMATE, steps) > first:
+                pace = (time.monotonic() - started) / (step - first)
+                self._estimate(pace * (steps - step), later_stages)
+            validating = self._is_validated_at(step) and progress.validated < step
+            if validating:
+                self._validate()
+            overdue = time.monotonic() - saved > SECONDS_BETWEEN_SAVES
+            stopping, overdue = np.any(gathered((self._interrupt.is_set(), overdue)), axis=0)
+            if validating or stopping or overdue:
+                on_main(lambda: self.state.save(self.updater, progress))
+                saved = time.monotonic()
+            if stopping:
+                raise KeyboardInterrupt
+            if progress.since_best == self.stage.config.patience:
+                notice(f"{self.stage.name}: stopping early, as the validation loss no longer falls")
+                return
+
+    def _estimate(self, seconds: float, later_stages: Sequence[str]) -> None:
+        bound = "at most " if self.stage.config.patience else ""
+        rest = f"then {', '.join(later_stages)}" if later_stages else "and then the run is done"
+        notice(f"{self.stage.name}: {bound}about {duration(seconds)} left, {rest}")
+
+    def _is_validated_at(self, step: int) -> bool:
+        return step % self._validation_steps == 0 or step == len(self.batches)
+
+    def _train_step(self) -> None:
+        progress, steps = self.progress, len(self.batches)
+        batch, totals, finite = self.batches[progress.step], [], True
         self.stage.module.train()
-        torch.manual_seed(self.seed * 1_000_003 + self.step)
-        done = self.step / steps
-        rate = min((self.step + 1) / (WARMUP * steps), 1 - done)
-        self.optimizer.param_groups[0]["lr"] = rate * self.stage.config.learning_rate
-        with mixed_precision():
-            loss, figures = self.stage.objective(batch, done)
-        if not loss.isfinite():
-            raise KgchatError(
-                f"The {self.stage.name} loss is not a number at step {self.step}. Lower "
-                f"{self.stage.name}.learning_rate; the last good state is kept in {self.folder}."
-            )
-        loss.backward()
-        nn.utils.clip_grad_norm_(self.weights.values(), MAX_GRADIENT_NORM)
-        self.optimizer.step()
-        self.optimizer.zero_grad()
-        self.step += 1
-        return {name: values.detach() for name, values in figures.items()}
+        for start in range(0, len(batch), self._part_size)[rank() :: process_count()]:
+            part = list(batch[start : start + self._part_size])
+            torch.manual_seed(self.seed * 1_000_003 + progress.step + start * 2_654_435_761)
+            with mixed_precision():
+                loss, figures = self.stage.objective(part, progress.step / steps)
+            self.updater.backward(loss * (len(part) / len(batch)))
+            finite &= bool(loss.isfinite())
+            totals.append(_totals(figures))
+        reports = gathered((finite, _summed(totals)))
+        if not all(finite for finite, _ in reports):
+            self._diverged("loss")
+        if not self.updater.step(progress.step, steps):
+            self._diverged("gradient")
+        progress.step += 1
+        progress.unlogged = _summed([progress.unlogged, *(totals for _, totals in reports)])
+        validating = self._is_validated_at(progress.step)
+        if validating or progress.step % STEPS_BETWEEN_LOGS == 0:
+            self._log("train", _means(progress.unlogged), shown=validating)
+            progress.unlogged = {}
+
+    def _validate(self) -> None:
+        progress, figures = self.progress, self._validation_figures()
+        if any(gathered(self._interrupt.is_set())):
+            return
+        if not math.isfinite(figures.get("loss", 0)):
+            self._diverged("validation loss")
+        self._log("valid", figures, shown=bool(figures))
+        progress.validated = progress.step
+        progress.since_best += 1
+        loss = figures.get("loss", math.inf)  # with nothing to validate, the last is best
+        if loss <= progress.best_loss:
+            if loss < progress.best_loss or not figures:
+                progress.since_best = 0
+            progress.best_loss = loss
+            on_main(lambda: save_checkpoint(self.model, self.folder))
 
     @torch.no_grad()
-    def _validate(self) -> dict[str, float]:
+    def _validation_figures(self) -> dict[str, float]:
         """Each figure for each data set, and its mean over the data sets."""
         self.stage.module.eval()
-        torch.manual_seed(self.seed)
-        by_set = {}
-        for name, examples in self.stage.examples.valid.items():
-            batches = _chunks(sorted(examples, key=self.stage.length), self.stage.config.batch_size)
-            with mixed_precision():
-                by_set[name] = _means([self.stage.objective(batch, 1.0)[1] for batch in batches])
         overall, apart = defaultdict(list), {}
-        for name, figures in by_set.items():
-            for figure, value in figures.items():
+        for name, examples in self.stage.examples.valid.items():
+            parts, totals = validation_batches(examples, self.stage.length, self._part_size), []
+            for number in range(rank(), len(parts), process_count()):
+                if not self._interrupt.is_set():
+                    torch.manual_seed(self.seed + number)
+                    with mixed_precision():
+                        totals.append(_totals(self.stage.objective(list(parts[number]), 1.0)[1]))
+            for figure, value in _means(_summed(gathered(_summed(totals)))).items():
                 overall[figure].append(value)
                 apart[f"{name}/{figure}"] = value
         return {figure: fmean(values) for figure, values in overall.items()} | apart
 
-    def _batches(self) -> list[list[Example]]:
-        """All the stage's batches. Each holds examples of like length, to waste little padding."""
-        config, rng = self.stage.config, random.Random(self.seed)
-        timed: list[tuple[float, Example]] = []
-        for name, examples in self.stage.examples.train.items():
-            count = math.ceil(config.epochs * config.mix.get(name, 1) * len(examples))
-            drawn: list[Example] = []
-            while len(drawn) < count:
-                drawn += rng.sample(examples, len(examples))
-            # Every data set is spread evenly over the stage, one pass after another.
-            timed += (((i + rng.random()) / count, drawn[i]) for i in range(count))
-        ordered = [example for _, example in sorted(timed, key=lambda pair: pair[0])]
-        batches = []
-        for group in _chunks(ordered, config.batch_size * BATCHES_SORTED_TOGETHER):
-            alike = _chunks(sorted(group, key=self.stage.length), config.batch_size)
-            batches += rng.sample(alike, len(alike))
-        return batches
+    def _diverged(self, what: str) -> NoReturn:
+        name, folder = self.stage.name, self.folder
+        kept = f" with --init {folder}, which has the best weights so far"
+        stop_all(
+            f"The {name} {what} is not a number at step {self.progress.step}. Lower "
+            f"{name}.learning_rate, and start a new run"
+            f"{kept if (folder / WEIGHTS_FILE).exists() else ''}."
+        )
 
-    def _log(self, split: str, figures: dict[str, float], steps: int, shown: bool) -> None:
-        rounded = {name: round(value, 4) for name, value in figures.items()}
-        record = {"stage": self.stage.name, "split": split, "step": self.step}
-        with (self.folder / "metrics.jsonl").open("a", encoding="utf-8") as log:
-            print(json.dumps(record | {"time": round(time.time())} | rounded), file=log)
+    def _log(self, split: str, figures: dict[str, float], shown: bool) -> None:
+        name, step = self.stage.name, self.progress.step
+        on_main(lambda: self.curves.add(name, split, step, figures))
         if shown:
             listed = "  ".join(f"{n} {v:.3f}" for n, v in figures.items() if "/" not in n)
-            notice(f"{self.stage.name} {self.step}/{steps} {split}  {listed}")
+            notice(f"{name} {step}/{len(self.batches)} {split}  {listed}")
 
-    def _snapshot(self) -> dict[str, Tensor]:
-        return {name: weight.detach().clone() for name, weight in self.weights.items()}
-
-    def _save(self) -> None:
-        tensors = {f"best/{name}": weight for name, weight in self.best_weights.items()}
-        tensors |= {f"last/{name}": weight for name, weight in self._snapshot().items()}
-        for number, moments in self.optimizer.state_dict()["state"].items():
-            tensors |= {f"{number}/{name}": moment for name, moment in moments.items()}
-        with replacing(self.state_file) as scratch:
-            save_file(tensors, scratch, {"step": str(self.step), "loss": str(self.best_loss)})
-
-    def _restore(self) -> None:
-        groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
-        for key, tensor in load_file(self.state_file).items():
-            group, name = key.split("/")
-            groups[group][name] = tensor
-        self.best_weights = groups.pop("best")
-        self.stage.module.load_state_dict(groups.pop("last"), strict=False)
-        state: dict[str, Any] = self.optimizer.state_dict()
-        state["state"] = {int(number): moments for number, moments in groups.items()}
-        self.optimizer.load_state_dict(state)
-        with safe_open(self.state_file, "pt") as file:
-            self.step, self.best_loss = int(file.metadata()["step"]), float(file.metadata()["loss"])
+    def _is_saved(self, record: Record) -> bool:
+        last = self.progress.validated if record["split"] == "valid" else self.progress.step
+        return bool(record["stage"] != self.stage.name or record["step"] <= last)
 
 
-def _chunks(examples: list[Example], size: int) -> list[list[Example]]:
-    return [examples[start : start + size] for start in range(0, len(examples), size)]
+def _totals(figures: Figures) -> Totals:
+    return {name: (values.float().sum().item(), values.numel()) for name, values in figures.items()}
 
 
-def _means(batches: list[Figures]) -> dict[str, float]:
-    return {
-        name: torch.cat([b[name] for b in batches]).float().mean().item() for name in batches[0]
-    }
+def _summed(parts: Iterable[Totals]) -> Totals:
+    totals: Totals = {}
+    for part in parts:
+        for name, (value, count) in part.items():
+            before, counted = totals.get(name, (0.0, 0))
+            totals[name] = before + value, counted + count
+    return totals
+
+
+def _means(totals: Totals) -> dict[str, float]:
+    return {name: value / count for name, (value, count) in totals.items() if count}

@@ -2,9 +2,10 @@
 
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
+from itertools import chain
 
 from kgchat.data.datasets import DataSet
 from kgchat.data.dialogue import Dialogue, LabelledTurn, Message
@@ -12,9 +13,10 @@ from kgchat.data.evidence import GoldSpan, locate, narrow
 from kgchat.errors import KgchatError
 from kgchat.knowledge.pool import Pool, pool_of
 from kgchat.knowledge.words import content_stems
-from kgchat.progress import notice
+from kgchat.progress import notice, with_estimate
 from kgchat.training.config import ColvDataConfig
 from kgchat.training.corpus import Corpus, training_splits
+from kgchat.training.store import Store
 
 
 @dataclass(frozen=True)
@@ -30,30 +32,36 @@ def load_corpus(
     train, valid = {}, {}
     for data_set, dialogues, held_out in training_splits(data_sets, config, seed):
         name = data_set.name
-        train[name] = _ground(dialogues, f"{name}/train")
-        if not train[name]:
+        turns = Store.of(_grounded(dialogues, f"{name}/train"))
+        if not turns:
             raise KgchatError(
                 f"{data_set.folder} has no training turn whose knowledge is in its pool. Give the "
                 'dialogues a "pool", and their assistant messages "evidence" quoted from it.'
             )
-        train[name] += _withheld(train[name], config.withheld.get(name, 0), seed)
-        if turns := _ground(held_out, f"{name}/valid"):
-            valid[name] = random.Random(seed).sample(
-                turns, min(len(turns), config.validation_turns)
-            )
-    return Corpus(train, valid)
+        if share := config.withheld.get(name):
+            turns = Store.of(chain(turns, _withheld(turns, share, seed)))
+        train[name] = turns
+        if turns := Store.of(_grounded(held_out, f"{name}/valid")):
+            valid[name] = turns
+    return Corpus(train, valid).validating_on(config.validation_turns, seed)
 
 
-def _withheld(turns: list[GroundedTurn], share: float, seed: int) -> list[GroundedTurn]:
+def _withheld(turns: Store[GroundedTurn], share: float, seed: int) -> Iterator[GroundedTurn]:
     """Questions over their pool without its evidence: the near misses that are hardest to refuse.
 
     "Tell me more" is left out, because another sentence would answer it as well.
     """
-    asking = [t for t in turns if t.spans and len(content_stems(t.turn.context.last)) > 2]
+    asking = [
+        number
+        for number, grounded in enumerate(turns)
+        if grounded.spans and len(content_stems(grounded.turn.context.last)) > 2
+    ]
     refusal = Message(role="assistant", content=None, unanswerable=True)
-    chosen = sorted(random.Random(seed).sample(range(len(asking)), int(share * len(asking))))
-    pairs = ((asking[number].turn, _without_evidence(asking[number])) for number in chosen)
-    return [GroundedTurn(replace(turn, gold=refusal), pool, []) for turn, pool in pairs if pool]
+    for grounded in turns.take(
+        sorted(random.Random(seed).sample(asking, int(share * len(asking))))
+    ):
+        if pool := _without_evidence(grounded):
+            yield GroundedTurn(replace(grounded.turn, gold=refusal), pool, [])
 
 
 def _without_evidence(grounded: GroundedTurn) -> Pool:
@@ -67,21 +75,23 @@ def _without_evidence(grounded: GroundedTurn) -> Pool:
     return tuple(kept)
 
 
-def _ground(dialogues: Sequence[Dialogue], name: str) -> list[GroundedTurn]:
-    grounded, dropped = [], Counter[str]()
-    split = cache(pool_of)
-    for turn in (turn for dialogue in dialogues for turn in dialogue.labelled_turns()):
-        pool = split(turn.passages)
-        spans = locate(turn.gold.evidence or [], pool)
-        if not pool:
-            dropped["with no pool"] += 1
-        elif turn.gold.evidence and not spans:
-            dropped["whose evidence is not in the pool"] += 1
-        else:
-            if turn.replies:
-                spans = [narrow(span, pool, turn.replies[0]) for span in spans]
-            grounded.append(GroundedTurn(turn, pool, spans))
+def _grounded(dialogues: Sequence[Dialogue], name: str) -> Iterator[GroundedTurn]:
+    kept, dropped = 0, Counter[str]()
+    split = lru_cache(maxsize=1)(pool_of)
+    for dialogue in with_estimate(dialogues, f"Locating evidence: {name}"):
+        for turn in dialogue.labelled_turns():
+            pool = split(turn.passages)
+            spans = locate(turn.gold.evidence or [], pool)
+            if not pool:
+                dropped["with no pool"] += 1
+            elif turn.gold.evidence and not spans:
+                dropped["whose evidence is not in the pool"] += 1
+            else:
+                if turn.replies:
+                    spans = [narrow(span, pool, turn.replies[0]) for span in spans]
+                kept += 1
+                gold = turn.gold.model_copy(update={"pool": None})  # the pool is stored once
+                yield GroundedTurn(LabelledTurn(turn.context, (), gold), pool, spans)
     if dialogues:
         losses = "".join(f", dropped {count:,} {reason}" for reason, count in dropped.items())
-        notice(f"{name}: {len(grounded):,} labelled turns{losses}")
-    return grounded
+        notice(f"{name}: {kept:,} labelled turns{losses}")

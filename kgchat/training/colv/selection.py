@@ -1,12 +1,10 @@
 """The two stages that teach CoLV to select: the shortlist, then z_k and the span heads."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from kgchat.knowledge.index import PoolIndex
@@ -16,13 +14,13 @@ from kgchat.models.colv.signals import PoolSignals, Signals, queries
 from kgchat.models.colv.window import FIRST_CANDIDATE, SMALL_TALK, UNANSWERABLE, WindowBuilder
 from kgchat.models.layers import MASKED
 from kgchat.runtime.backbones import load_tokenizer
-from kgchat.runtime.embeddings import Embeddings
 from kgchat.runtime.selection import SELECTOR_PADDING, Shortlisted, shortlist
 from kgchat.runtime.torch_backend import as_graph
 from kgchat.training.colv.corpus import GroundedTurn
 from kgchat.training.config import KnowledgeStageConfig, StageConfig
 from kgchat.training.corpus import Corpus
 from kgchat.training.hardware import mixed_precision
+from kgchat.training.stored_embeddings import StoredEmbeddings
 from kgchat.training.trainer import Figures, Stage, tensor
 
 
@@ -30,6 +28,12 @@ from kgchat.training.trainer import Figures, Stage, tensor
 class ScoredTurn:
     grounded: GroundedTurn
     signals: Signals
+
+
+@dataclass(frozen=True)
+class ShortlistExample:
+    signals: Signals
+    gold: np.ndarray  # (N,) the sentences that hold evidence
 
 
 @dataclass(frozen=True)
@@ -41,43 +45,38 @@ class KnowledgeExample:
 
 def score_turns(model: Colv, corpus: Corpus[GroundedTurn]) -> Corpus[ScoredTurn]:
     """The embedder is frozen, so each turn's signals are computed once."""
-    tokenizer = load_tokenizer(model.config.embedder)
-    embed = Embeddings(as_graph(model.embedder), tokenizer, capacity=sys.maxsize)
-    texts = {text for item in corpus.items() for text in queries(item.turn.context)}
-    texts.update(sentence.text for item in corpus.items() for sentence in item.pool)
+    embed = StoredEmbeddings(as_graph(model.embedder), load_tokenizer(model.config.embedder))
     signals_of = lru_cache(maxsize=1)(lambda pool: PoolSignals(PoolIndex(pool, embed), embed))
 
-    def scored(item: GroundedTurn) -> list[ScoredTurn]:
-        return [ScoredTurn(item, signals_of(item.pool)(item.turn.context))]
+    def scored(chunk: list[GroundedTurn]) -> Iterator[ScoredTurn]:
+        texts = {text for item in chunk for text in queries(item.turn.context)}
+        sentences = [sentence for item in chunk for sentence in item.pool]
+        embed.prepare(texts.union(*((sentence.text, sentence.heading) for sentence in sentences)))
+        return (ScoredTurn(item, signals_of(item.pool)(item.turn.context)) for item in chunk)
 
     with mixed_precision():
-        embed(list(texts))  # all at once, in full batches
-        return corpus.expand(scored, "Scoring")
+        return corpus.expand_chunks(scored, "Scoring")
 
 
 def shortlist_stage(model: Colv, turns: Corpus[ScoredTurn], config: StageConfig) -> Stage:
-    def objective(batch: Sequence[ScoredTurn], _: float) -> tuple[Tensor, Figures]:
-        signals = tensor([turn.signals.sentences for turn in batch])
-        present = tensor([np.ones(len(turn.grounded.pool), dtype=bool) for turn in batch])
-        gold = torch.zeros_like(present)
-        for row, turn in enumerate(batch):
-            gold[row, [span.sentence for span in turn.grounded.spans]] = True
-        scores, _hints = model.shortlist(
-            signals, tensor([t.signals.message for t in batch]), present
-        )
+    def example(turn: ScoredTurn) -> Iterator[ShortlistExample]:
+        gold = np.zeros(len(turn.grounded.pool), dtype=bool)
+        gold[[span.sentence for span in turn.grounded.spans]] = True
+        if gold.any():
+            yield ShortlistExample(turn.signals, gold)
+
+    def objective(batch: Sequence[ShortlistExample], _: float) -> tuple[Tensor, Figures]:
+        signals = tensor([item.signals.sentences for item in batch])
+        messages = tensor([item.signals.message for item in batch])
+        present = tensor([np.ones_like(item.gold) for item in batch])
+        gold = tensor([item.gold for item in batch])
+        scores, _hints = model.shortlist(signals, messages, present)
         loss = -scores.masked_fill(~gold, MASKED).logsumexp(-1)
         hits = gold.gather(1, scores.argsort(-1, descending=True)[:, : model.config.shortlist_size])
         return loss.mean(), {"loss": loss, "accuracy": hits[:, 0], "recall": hits.any(1)}
 
-    examples = turns.expand(lambda turn: [turn] if turn.grounded.spans else [], "Filtering")
-    return Stage(
-        "shortlist",
-        model.shortlist,
-        config,
-        examples,
-        lambda turn: len(turn.grounded.pool),
-        objective,
-    )
+    examples = turns.expand(example, "Marking evidence")
+    return Stage("shortlist", model.shortlist, config, examples, lambda e: len(e.gold), objective)
 
 
 def knowledge_stage(model: Colv, turns: Corpus[ScoredTurn], config: KnowledgeStageConfig) -> Stage:

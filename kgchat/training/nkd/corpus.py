@@ -1,8 +1,8 @@
 """Dialogues with their knowledge bases, and their labelled turns as a model reads them."""
 
-import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import accumulate, pairwise
 
 from kgchat.data.datasets import DataSet
@@ -13,16 +13,20 @@ from kgchat.knowledge.parsing.parse import Parse
 from kgchat.knowledge.parsing.scene import Scene
 from kgchat.progress import notice
 from kgchat.training.config import DataConfig
-from kgchat.training.corpus import Corpus, training_splits
+from kgchat.training.corpus import Corpus, shuffled, training_splits
 
 ParseAll = Callable[[Sequence[tuple[KnowledgeBase, str]]], list[Parse]]
 
 
 @dataclass(frozen=True, eq=False)
 class KbDialogue:
-    kb: KnowledgeBase
-    dialogue: Dialogue
     data_set: DataSet
+    kb_of: Callable[[Dialogue], KnowledgeBase]
+    dialogue: Dialogue
+
+    @cached_property
+    def kb(self) -> KnowledgeBase:
+        return self.kb_of(self.dialogue)
 
 
 @dataclass(frozen=True)
@@ -35,13 +39,13 @@ class KbTurn:
 def load_corpus(data_sets: Sequence[DataSet], config: DataConfig, seed: int) -> Corpus[KbDialogue]:
     train, valid = {}, {}
     for data_set, dialogues, held_out in training_splits(data_sets, config, seed):
-        kb_of = kb_loader(data_set)
-        random.Random(seed).shuffle(held_out)
+        with_kb = partial(KbDialogue, data_set, kb_loader(data_set))
+        held_out = shuffled(held_out, seed)
         turns = accumulate(map(_labelled, held_out))
         held_out = held_out[: 1 + sum(count < config.validation_turns for count in turns)]
-        train[data_set.name] = [KbDialogue(kb_of(d), d, data_set) for d in dialogues]
+        train[data_set.name] = dialogues.map(with_kb)
         if held_out:
-            valid[data_set.name] = [KbDialogue(kb_of(d), d, data_set) for d in held_out]
+            valid[data_set.name] = held_out.map(with_kb)
         notice(f"{data_set.name}/train: {sum(map(_labelled, dialogues)):,} labelled turns")
     return Corpus(train, valid)
 

@@ -5,19 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from kgchat.models.nkd.comentions import Comentions, entity_key
 from kgchat.models.nkd.model import Nkd
-from kgchat.models.nkd.neighbourhood import Neighbourhood
 from kgchat.runtime.diffusion import EntityDiffuser
 from kgchat.runtime.graphs import Graph
-from kgchat.runtime.matching import Match, Matcher
-from kgchat.runtime.torch_backend import best_device
+from kgchat.runtime.matching import Matcher
 from kgchat.training.config import StageConfig
 from kgchat.training.corpus import Corpus
-from kgchat.training.nkd.corpus import KbDialogue, KbTurn
+from kgchat.training.nkd.corpus import KbDialogue, turns_of
 from kgchat.training.nkd.matching import retrieval_loss
 from kgchat.training.trainer import Figures, Stage, tensor
 
@@ -25,15 +22,15 @@ FOLDS = 4
 
 
 class DiffusionExample(NamedTuple):
-    match: Match
-    near: Neighbourhood
+    inputs: list[np.ndarray]  # one row of a DiffusionInput
     right: np.ndarray  # (E,): one entity, so that a reply that names three counts three times
 
 
 def mentions_in(corpus: Corpus[KbDialogue]) -> dict[str, list[str]]:
     """The entity keys of each training dialogue that a `mentions` file lists, by its id."""
     mentions = {}
-    for name, (first, *_) in corpus.train.items():
+    for name, dialogues in corpus.train.items():
+        first = dialogues[0]
         if listed := first.data_set.mentions:
             kb, held_out = first.kb, {str(d.dialogue.id) for d in corpus.valid.get(name, ())}
             keys = {
@@ -48,15 +45,16 @@ def diffusion_stage(
     model: Nkd,
     matcher: Matcher,
     graph: Graph,
-    corpus: Corpus[KbTurn],
+    corpus: Corpus[KbDialogue],
     mentions: dict[str, list[str]],
     comentions: Comentions,
     config: StageConfig,
 ) -> Stage:
     """`comentions` were fitted on `mentions`, unless there are none."""
+    corpus = corpus.used_by(config)
     diffuser = EntityDiffuser(graph, matcher.embed, comentions)
     # A dialogue must not be explained by its own mentions, or they would be trusted too much.
-    trained = {str(turn.source.dialogue.id) for turns in corpus.train.values() for turn in turns}
+    trained = {str(d.dialogue.id) for dialogues in corpus.train.values() for d in dialogues}
     folds = FOLDS if 4 * len(trained & mentions.keys()) > len(mentions) else 1
     fold_of = {id: zlib.crc32(id.encode()) % folds for id in trained & mentions.keys()}
     blind = {
@@ -68,19 +66,20 @@ def diffusion_stage(
         for fold in set(fold_of.values())
     }
 
-    def examples(turns: Sequence[KbTurn]) -> Iterator[DiffusionExample]:
-        turns = [turn for turn in turns if turn.gold.entities]
+    def examples(dialogues: list[KbDialogue]) -> Iterator[DiffusionExample]:
+        dialogues = [d for d in dialogues if any(m.entities for m in d.dialogue.messages)]
+        turns = [turn for turn in turns_of(dialogues, matcher.parse) if turn.gold.entities]
         for turn, match in zip(turns, matcher.match([t.scene for t in turns]), strict=True):
             fold = fold_of.get(str(turn.source.dialogue.id), -1)
             near = blind.get(fold, diffuser).neighbourhood(match)
             ids = [turn.scene.kb.graph.ids[node] for node in near.nodes]
             for entity in turn.gold.entities or ():
                 if entity in ids:
-                    yield DiffusionExample(match, near, np.arange(len(ids)) == ids.index(entity))
+                    inputs = [rows[0] for rows in diffuser.inputs([(match, near)])]
+                    yield DiffusionExample(inputs, np.arange(len(ids)) == ids.index(entity))
 
     def objective(batch: Sequence[DiffusionExample], _: float) -> tuple[Tensor, Figures]:
-        inputs = diffuser.inputs([(example.match, example.near) for example in batch])
-        *given, present = (torch.from_numpy(array).to(best_device()) for array in inputs)
+        *given, present = map(tensor, zip(*(example.inputs for example in batch), strict=True))
         (logits,) = model.diffuser(*given, present)
         right = tensor([example.right for example in batch])
         ranking, each = retrieval_loss(logits, right, present.float())
@@ -88,5 +87,5 @@ def diffusion_stage(
         ahead = (logits > logits[right][:, None]).sum(1)
         return loss.mean(), {"loss": loss, **{f"recall@{k}": ahead < k for k in (1, 10, 50)}}
 
-    prepared = corpus.used_by(config).each_set(examples)
+    prepared = corpus.expand_chunks(examples, "Gathering neighbours")
     return Stage("diffusion", model.diffuser, config, prepared, lambda e: len(e.right), objective)

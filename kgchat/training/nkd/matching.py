@@ -15,7 +15,7 @@ from kgchat.runtime.matching import Matcher, Question
 from kgchat.runtime.torch_backend import best_device
 from kgchat.training.config import StageConfig
 from kgchat.training.corpus import Corpus
-from kgchat.training.nkd.corpus import KbTurn
+from kgchat.training.nkd.corpus import KbDialogue, KbTurn, turns_of
 from kgchat.training.nkd.labels import gold_acts, gold_rows
 from kgchat.training.trainer import Figures, Stage, tensor
 
@@ -42,9 +42,9 @@ def retrieval_loss(logits: Tensor, right: Tensor, weights: Tensor) -> tuple[Tens
 
 
 def matching_stage(
-    model: Nkd, matcher: Matcher, corpus: Corpus[KbTurn], config: StageConfig
+    model: Nkd, matcher: Matcher, corpus: Corpus[KbDialogue], config: StageConfig
 ) -> Stage:
-    def examples(turn: KbTurn) -> Iterator[MatchExample]:
+    def example(turn: KbTurn) -> Iterator[MatchExample]:
         if turn.gold.query or turn.gold.facts or turn.gold.unanswerable:
             question = matcher.question(turn.scene)
             rows = question.candidates.rows
@@ -56,6 +56,12 @@ def matching_stage(
                 yield MatchExample(
                     question, right, weights, gold_acts(turn.gold, turn.source.dialogue)
                 )
+
+    def examples(dialogues: list[KbDialogue]) -> list[MatchExample]:
+        made = [new for turn in turns_of(dialogues, matcher.parse) for new in example(turn)]
+        # Embedded now, so that no vector depends on the batch that first needs it.
+        matcher.embed(["", *{text for new in made for text in new.question.candidates.texts}])
+        return made
 
     def objective(batch: Sequence[MatchExample], _: float) -> tuple[Tensor, Figures]:
         inputs = matcher.inputs([example.question for example in batch])
@@ -77,10 +83,8 @@ def matching_stage(
             "act_accuracy": acts.gather(1, log_acts.argmax(1, keepdim=True))[:, 0],
         }
 
-    prepared = corpus.used_by(config).expand(examples, "Gathering facts")
-    found = [example.question.candidates for example in prepared.items()]
-    matcher.embed(["", *{text for candidates in found for text in candidates.texts}])
-    trained = (e.question.candidates for examples in prepared.train.values() for e in examples)
+    prepared = corpus.used_by(config).expand_chunks(examples, "Gathering facts")
+    trained = (e.question.candidates for stored in prepared.train.values() for e in stored)
     seen = Counter(name for candidates in trained for name in dict.fromkeys(candidates.relations))
     names = model.matcher.relation_names.data
     if not names.any() and (commonest := [name for name, _ in seen.most_common(len(names))]):

@@ -22,7 +22,8 @@ from kgchat.models.nkd.vocabulary import Vocabulary
 from kgchat.runtime.speaking import brief_of
 from kgchat.training.config import StageConfig
 from kgchat.training.corpus import Corpus
-from kgchat.training.nkd.corpus import KbTurn
+from kgchat.training.nkd.corpus import KbDialogue, turns_of
+from kgchat.training.store import Store
 from kgchat.training.trainer import Figures, Stage, tensor
 
 BETWEEN_STATEMENTS = "\n"
@@ -34,8 +35,9 @@ class Wording(NamedTuple):
 
 
 def wordings(
-    turns: Sequence[KbTurn], stepper: Stepper, context_turns: int, supported_only: bool
+    dialogues: list[KbDialogue], stepper: Stepper, context_turns: int, supported_only: bool
 ) -> Iterator[Wording]:
+    turns = list(turns_of(dialogues, stepper.matcher.parse))
     step, source = None, None
     for turn, match in zip(turns, stepper.matcher.match([t.scene for t in turns]), strict=True):
         step, source = stepper.finish(match, step if turn.source is source else None), turn.source
@@ -68,15 +70,15 @@ def _suggesting(step: Step, statement: Statement, gold: Message) -> Statement:
     return replace(statement, items=items)
 
 
-def _with_rare_forms_repeated(wordings: Sequence[Wording]) -> Iterator[Wording]:
+def _with_rare_forms_repeated(wordings: Store[Wording]) -> Store[Wording]:
     """Long lists and forms like "which one?" are seldom needed, but must be right when they are."""
 
     def kind(wording: Wording) -> tuple[int, bool]:
         return int(wording.brief[1]), bool(wording.brief[3][4])
 
     counts = Counter(map(kind, wordings))
-    for wording in wordings:
-        yield from [wording] * min(1 + len(wordings) // (60 * counts[kind(wording)]), 20)
+    repeats = [min(1 + len(wordings) // (60 * counts[kind(wording)]), 20) for wording in wordings]
+    return wordings.take(np.repeat(np.arange(len(wordings)), repeats))
 
 
 def response_stage(
@@ -89,5 +91,6 @@ def response_stage(
         loss = model.speaker.nll(brief, tensor(targets, NO_TARGET))
         return loss.mean(), {"loss": loss}
 
-    balanced = Corpus(corpus.each_set(_with_rare_forms_repeated).train, corpus.valid)
+    train = {name: _with_rare_forms_repeated(items) for name, items in corpus.train.items()}
+    balanced = Corpus(train, corpus.valid)
     return Stage("response", model.speaker, config, balanced, lambda w: len(w.template), objective)

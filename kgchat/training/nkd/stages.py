@@ -1,25 +1,29 @@
 """NKD's stages, in order."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from kgchat.chat.kb.steps import Stepper
 from kgchat.models.nkd.comentions import Comentions
 from kgchat.models.nkd.model import Nkd
 from kgchat.models.nkd.vocabulary import Vocabulary
+from kgchat.runtime.backbones import load_tokenizer
+from kgchat.runtime.checkpoint import WEIGHTS_FILE
 from kgchat.runtime.diffusion import EntityDiffuser
 from kgchat.runtime.graphs import NkdGraphs
 from kgchat.runtime.matching import Matcher
 from kgchat.runtime.torch_backend import graphs_of
-from kgchat.training.config import NkdTraining, StageConfig
+from kgchat.training.config import NkdTraining
 from kgchat.training.corpus import Corpus
 from kgchat.training.hardware import mixed_precision
-from kgchat.training.nkd.corpus import KbDialogue, KbTurn, turns_of
+from kgchat.training.nkd.corpus import KbDialogue
 from kgchat.training.nkd.diffusion import diffusion_stage, mentions_in
 from kgchat.training.nkd.linking import linking_stage
 from kgchat.training.nkd.matching import matching_stage
 from kgchat.training.nkd.response import response_stage, wordings
+from kgchat.training.processes import on_main
+from kgchat.training.stored_embeddings import StoredEmbeddings
 from kgchat.training.trainer import Stage
 
 
@@ -28,26 +32,30 @@ def stages(
 ) -> Iterator[Stage]:
     """Lazily: each stage's examples depend on what the stages before it have learned."""
     graphs = NkdGraphs(*(mixed_precision()(graph) for graph in graphs_of(model).values()))
-    matcher = Matcher(graphs, model.config)
-    comentions, vocabulary = Comentions.load(init or folder), Vocabulary.load(init or folder)
-    comentions.save(folder)
-    vocabulary.save(folder)
-    parsed = cache(lambda dialogues: list(turns_of(dialogues, matcher.parse)))
+    # A resumed run keeps what its finished stages have fitted.
+    source = folder if (folder / WEIGHTS_FILE).exists() else init or folder
+    comentions, vocabulary = Comentions.load(source), Vocabulary.load(source)
+    on_main(lambda: comentions.save(folder))
+    on_main(lambda: vocabulary.save(folder))
 
-    def turns(stage: StageConfig, limit: int | None = None) -> Corpus[KbTurn]:
-        return corpus.used_by(stage).each_set(lambda dialogues: parsed(tuple(dialogues[:limit])))
+    def new_matcher() -> Matcher:
+        """One for each stage, which then gets the same vectors whichever stages a resume skips."""
+        matcher = Matcher(graphs, model.config)
+        matcher.embed = StoredEmbeddings(graphs.embedder, load_tokenizer(model.config.encoder))
+        return matcher
 
     if config.linking.epochs:
-        yield linking_stage(model, matcher.tokens, corpus, config.linking)
+        yield linking_stage(model, new_matcher().tokens, corpus, config.linking)
     if config.matching.epochs:
-        yield matching_stage(model, matcher, turns(config.matching), config.matching)
+        yield matching_stage(model, new_matcher(), corpus, config.matching)
     if config.diffusion.epochs:
         if mentions := mentions_in(corpus):
             comentions = Comentions.fit(list(mentions.values()))
-            comentions.save(folder)
-        given = (graphs.diffuser, turns(config.diffusion), mentions, comentions)
-        yield diffusion_stage(model, matcher, *given, config.diffusion)
+            on_main(lambda: comentions.save(folder))
+        given = (graphs.diffuser, corpus, mentions, comentions)
+        yield diffusion_stage(model, new_matcher(), *given, config.diffusion)
     if config.response.epochs:
+        matcher = new_matcher()
         diffuser = EntityDiffuser(graphs.diffuser, matcher.embed, comentions)
         prepare = partial(
             wordings,
@@ -55,9 +63,10 @@ def stages(
             context_turns=model.config.context_turns,
             supported_only=config.data.supported_replies_only,
         )
-        worded = turns(config.response, config.response.dialogues).each_set(prepare)
+        capped = corpus.each_set(lambda _, dialogues: dialogues[: config.response.dialogues])
+        worded = capped.used_by(config.response).expand_chunks(prepare, "Answering")
         if not (init and vocabulary.is_trained):
             templates = (wording.template for items in worded.train.values() for wording in items)
             vocabulary = Vocabulary.fit(templates, model.config.vocabulary_size)
-            vocabulary.save(folder)
+            on_main(lambda: vocabulary.save(folder))
         yield response_stage(model, vocabulary, worded, config.response)
