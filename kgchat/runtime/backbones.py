@@ -8,40 +8,41 @@ from tokenizers import Tokenizer
 from kgchat.errors import KgchatError
 from kgchat.progress import notice
 
-FILES = ["config.json", "model.safetensors", "tokenizer.json"]  # no pickles, no code
+MODEL_FILES, TOKENIZER_FILES = ["config.json", "model.safetensors"], ["tokenizer.json"]
+FILES = [*MODEL_FILES, *TOKENIZER_FILES]  # no pickles, no code
 
 
-def backbone_folder(name: str) -> Path:
-    folder = Path(name) if Path(name).is_dir() else _in_cache(name) or _download(name)
-    if missing := _missing(folder):
+def backbone_folder(name: str, needed: list[str] = MODEL_FILES) -> Path:
+    folder = Path(name) if Path(name).is_dir() else _in_cache(name, needed) or _download(name)
+    if missing := _missing(folder, needed):
         raise KgchatError(f"The backbone {name} has no {missing[0]}. Choose one that does.")
     return folder
 
 
 def backbone_stamp(name: str) -> str:
     """It changes when the backbone's files do."""
-    files = [(backbone_folder(name) / file).resolve() for file in FILES]
+    files = [(backbone_folder(name, FILES) / file).resolve() for file in FILES]
     return " ".join(f"{file} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in files)
 
 
 def load_tokenizer(name: str) -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(backbone_folder(name) / "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(str(backbone_folder(name, TOKENIZER_FILES) / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.no_truncation()
     tokenizer.encode_special_tokens = True  # "</s>" in a user's text is text
     return tokenizer
 
 
-def _missing(folder: Path) -> list[str]:
-    return [file for file in FILES if not (folder / file).is_file()]
+def _missing(folder: Path, needed: list[str]) -> list[str]:
+    return [file for file in needed if not (folder / file).is_file()]
 
 
-def _in_cache(name: str) -> Path | None:
+def _in_cache(name: str, needed: list[str]) -> Path | None:
     """By the cache's documented layout: the hub's own look-up imports its HTTP client first."""
     repository = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
     main = repository / "refs" / "main"
     folder = repository / "snapshots" / main.read_text() if main.is_file() else None
-    return folder if folder and not _missing(folder) else None
+    return folder if folder and not _missing(folder, needed) else None
 
 
 def _download(name: str) -> Path:

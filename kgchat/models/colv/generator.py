@@ -8,17 +8,16 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.distributions import Normal, kl_divergence
 from torch.nn import functional
 
 from kgchat.models.colv.config import ColvConfig
 from kgchat.models.colv.prompt import CONTEXT, PADDING, SENTENCE, SPAN, START_TOKEN
+from kgchat.models.colv.response_terms import NO_TARGET, copy_mixture, draw, eased_kl, surprisals
 from kgchat.models.layers import MASKED, average_pool, mlp, with_adapters, zero_linear
 from kgchat.models.t5_decoder import T5Decoder
 
 ADAPTED = ["q", "v", "o", "wo"]
 HEAD_WIDTH = 128
-NO_TARGET = -1  # pads a batch of replies
 
 
 class Source(NamedTuple):
@@ -105,28 +104,15 @@ class Generator(nn.Module):
         kl_weight: float = 1,
         free_nats: float = 0,
     ) -> tuple[Tensor, Tensor]:
-        """KL(q(z_r | z_k, c, k, r) || p(z_r | z_k, c)) and -E_q log p(r | z_r, k, c), each (B,).
-
-        `kl_weight` and `free_nats` ease the KL's pull on the posterior, against collapse. Its pull
-        on the prior stays whole, because replies are sampled from the prior.
-        """
+        """KL(q(z_r | z_k, c, k, r) || p(z_r | z_k, c)) and -E_q log p(r | z_r, k, c), each (B,)."""
         source, pooled = self.encode(tokens, parts)
-        prior, posterior = self.prior(pooled), self.posterior(pooled, parts, reply)
-        pull = _kl(posterior, [part.detach() for part in prior])
-        kl = _kl([part.detach() for part in posterior], prior)
-        kl = kl + kl_weight * (pull.mean() > free_nats) * (pull - pull.detach())
-
-        z_r = posterior[0] + posterior[1] * torch.randn_like(posterior[1])
-        targets = reply.clamp(min=0)[..., None]
-        previous = functional.pad(targets[:, :-1, 0], (1, 0), value=START_TOKEN)
+        posterior = self.posterior(pooled, parts, reply)
+        kl = eased_kl(posterior, self.prior(pooled), kl_weight, free_nats)
+        previous = functional.pad(reply[:, :-1].clamp(min=0), (1, 0), value=START_TOKEN)
         no_past = [layer[:, :, :0] for layer in source.memory]
-        states, alpha, gate, _ = self.decode(previous, z_r, no_past, source)
+        states, alpha, gate, _ = self.decode(previous, draw(posterior), no_past, source)
         logits = functional.linear(states, self.vocabulary.weight)
-        # The mixture of DecoderStep, taken at the targets alone to spare a (B, T, V) scatter.
-        p_vocab = logits.float().log_softmax(-1).gather(-1, targets).exp()
-        p_copy = (alpha * (tokens[:, None] == targets)).sum(-1, keepdim=True)
-        nll = -(torch.lerp(p_vocab, p_copy, gate).squeeze(-1) + 1e-12).log()
-        return kl, (nll * (reply != NO_TARGET)).sum(-1)
+        return kl, surprisals(logits, alpha, gate, tokens, reply).sum(-1)
 
     def _encoded(self, tokens: Tensor, present: Tensor) -> Tensor:
         return self.encoder(input_ids=tokens, attention_mask=present).last_hidden_state
@@ -164,21 +150,14 @@ class DecoderStep(nn.Module):
         copy_keys: Tensor,
         *caches: Tensor,
     ) -> tuple[Tensor, ...]:
-        """P(y_t) = lambda_1 P_vocab + lambda_2 P_cp, (B, T, V), and the new past.
+        """P(y_t), (B, T, V), and the new past.
 
         `places` (1, S) finds the prompt's tokens among the V. `caches`: the memory, then the past.
         """
         memory, past = caches[: len(caches) // 2], caches[len(caches) // 2 :]
         source = Source(parts, memory, copy_keys)
         states, alpha, gate, longer = self.generator.decode(previous, z_r, past, source)
-        generated = (1 - gate) * (states @ outputs).softmax(-1)
-        return generated.scatter_add(-1, places[:, None].expand_as(alpha), gate * alpha), *longer
-
-
-def _kl(q: Sequence[Tensor], p: Sequence[Tensor]) -> Tensor:
-    """Between two diagonal Gaussians, each (mean, deviation)."""
-    first, second = (Normal(mean, deviation, validate_args=False) for mean, deviation in (q, p))
-    return kl_divergence(first, second).sum(-1)
+        return copy_mixture(states @ outputs, alpha, gate, places), *longer
 
 
 def _unit(states: Tensor) -> Tensor:

@@ -29,18 +29,29 @@ class Window:
     offsets: np.ndarray  # (T, 2) its characters in that sentence
 
     def token_span(self, candidate: int, start: int, end: int) -> tuple[int, int] | None:
-        """The first and last token of a span of characters, if the window holds any of it."""
-        touches = (self.offsets[:, 1] > start) & (self.offsets[:, 0] < end)
-        inside = np.flatnonzero((self.owners == candidate) & touches)
-        return (int(inside[0]), int(inside[-1])) if len(inside) else None
+        return token_span(self.owners == candidate, self.offsets, start, end)
 
     def best_span(self, candidate: int, starts: np.ndarray, ends: np.ndarray) -> tuple[int, int]:
-        """The characters of a candidate's likeliest span, from start and end logits (T,)."""
-        inside = np.flatnonzero(self.owners == candidate)
-        in_order = inside[:, None] <= inside[None, :]
-        scores = np.where(in_order, starts[inside, None] + ends[None, inside], -np.inf)
-        first, last = np.unravel_index(scores.argmax(), scores.shape)
-        return int(self.offsets[inside[first], 0]), int(self.offsets[inside[last], 1])
+        return best_span(self.owners == candidate, self.offsets, starts, ends)
+
+
+def token_span(
+    members: np.ndarray, offsets: np.ndarray, start: int, end: int
+) -> tuple[int, int] | None:
+    """The first and last of a sentence's tokens in a span of characters, if there are any."""
+    inside = np.flatnonzero(members & (offsets[:, 1] > start) & (offsets[:, 0] < end))
+    return (int(inside[0]), int(inside[-1])) if len(inside) else None
+
+
+def best_span(
+    members: np.ndarray, offsets: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> tuple[int, int]:
+    """The characters of a sentence's likeliest span, from start and end logits (T,)."""
+    inside = np.flatnonzero(members)
+    in_order = inside[:, None] <= inside[None, :]
+    scores = np.where(in_order, starts[inside, None] + ends[None, inside], -np.inf)
+    first, last = np.unravel_index(scores.argmax(), scores.shape)
+    return int(offsets[inside[first], 0]), int(offsets[inside[last], 1])
 
 
 _Row = tuple[int, int, int, int, int]  # token, turn, owner, first character, last character + 1

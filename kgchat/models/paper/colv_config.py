@@ -24,3 +24,7 @@ class PaperColvConfig(Settings):
     response_latent: bool
     heuristic_matching: bool
     knowledge: bool
+
+    @property
+    def has_response_latent(self) -> bool:
+        return self.response_latent and self.knowledge
