@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from kgchat import KgchatError
 from kgchat.knowledge.documents import open_documents
-from kgchat.knowledge.files import MAX_FILE_MEGABYTES
+from kgchat.knowledge.formats import TEXT
 
 GUIDE = """\
 ---
@@ -124,7 +124,7 @@ def test_a_folder_gives_its_visible_documents_once(tmp_path):
         ("a.md", b" \n", "is empty"),
         ("a.txt", b"...\n---\n", "holds no sentences"),
         ("a.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01", "not a text file"),
-        ("a.pdf", b"%PDF-1.7", "not text or Markdown"),
+        ("a.pdf", b"%PDF-1.7", "not a whole PDF"),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(refused, name, content, cause):
@@ -136,7 +136,7 @@ def test_a_bad_file_is_named_with_its_cause(refused, name, content, cause):
 
 
 def test_an_oversized_file_is_refused(refused):
-    Path("big.txt").write_bytes(b"a" * (MAX_FILE_MEGABYTES * 1_000_000 + 1))
+    Path("big.txt").write_bytes(b"a" * (TEXT.max_megabytes * 1_000_000 + 1))
     assert "over the limit" in refused("chat", "--pool", "big.txt")
 
 

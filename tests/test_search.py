@@ -12,6 +12,7 @@ from kgchat.knowledge.documents import open_documents
 @pytest.fixture(autouse=True)
 def library(monkeypatch):
     monkeypatch.setattr(documents, "MAX_WHOLE_BYTES", 0)
+    monkeypatch.setattr(documents, "MAX_WHOLE_SENTENCES", 0)
     Path("library").mkdir()
     for number in range(30):
         shelves = " ".join(f"Shelf {shelf} holds maps." for shelf in range(10))

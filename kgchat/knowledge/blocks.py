@@ -10,7 +10,6 @@ from kgchat.knowledge.sentences import MAX_SENTENCE_CHARS, split_sentences
 
 MAX_JOINED_LIST_CHARS = 300
 MAX_LEAD_IN_CHARS = 200
-MAX_HEADING_CHARS = 300  # every sentence carries its headings
 
 _LEAD_IN = re.compile(r"(?:[^.!?]|\b(?:following|follows|these|below)\b[^.]{0,30}\.)\Z")
 _NEGATIVE = re.compile(r"\b(?:not|no|never|exclu\w+|prohibited|banned|avoid)\b|n['’]ts?\b", re.I)
@@ -19,22 +18,24 @@ _NEGATIVE = re.compile(r"\b(?:not|no|never|exclu\w+|prohibited|banned|avoid)\b|n
 @dataclass(frozen=True)
 class Block:
     text: str
-    line: int  # counted from 1
+    places: Sequence[int]  # the line, page or paragraph of each of its lines, counted from 1
     headings: tuple[str, ...] = ()
     depth: int = 0  # of list nesting; 0 for a paragraph
     whole: bool = False  # a table row or a line of code, which full stops do not divide
 
+    def place(self, line: int = 0) -> int:
+        return self.places[min(line, len(self.places) - 1)]
 
-def pool_of_blocks(blocks: Sequence[Block], file_name: str) -> Pool:
-    """Blocks under one heading form one passage."""
+
+def pool_of_blocks(blocks: Sequence[Block], source: str) -> Pool:
+    """Blocks under one heading form one passage. `source` is what stands before a place."""
     pool: list[Sentence] = []
-    for titles, section in groupby(blocks, lambda block: block.headings):
-        headings = tuple(title[:MAX_HEADING_CHARS] for title in titles)
+    for headings, section in groupby(blocks, lambda block: block.headings):
         pieces = list(_pieces(section))
         if headings and pieces and pieces[0].depth and _NEGATIVE.search(headings[-1]):
-            pieces.insert(0, Block(f"{headings[-1].rstrip('.:')}:", pieces[0].line))
+            pieces.insert(0, Block(f"{headings[-1].rstrip('.:')}:", pieces[0].places))
         pool += (
-            Sentence(piece.text, headings, f"{file_name}:{piece.line}", position)
+            Sentence(piece.text, headings, f"{source}{piece.place()}", position)
             for position, piece in enumerate(_with_lead_ins(pieces))
         )
     return tuple(pool)
@@ -51,7 +52,7 @@ def _pieces(blocks: Iterable[Block]) -> Iterator[Block]:
         for lines_before, text in split_sentences(block.text):
             in_list = in_list and text[-1] not in ".!?:"
             depth = block.depth + in_list
-            yield replace(block, text=text, line=block.line + lines_before, depth=depth)
+            yield replace(block, text=text, places=[block.place(lines_before)], depth=depth)
             in_list = in_list or text.endswith(":")
 
 

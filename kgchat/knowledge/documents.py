@@ -1,15 +1,25 @@
 """Users' documents, as the pool that each turn reads: all of them, or what a search finds."""
 
+import os
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kgchat.cache import cached_folder, code_digest, digest, file_digest, unchanged
+from kgchat.errors import KgchatError
 from kgchat.knowledge.files import PoolFile, pool_files
+from kgchat.knowledge.formats import format_of
 from kgchat.knowledge.pool import Pool
 from kgchat.progress import notice
 
-MAX_WHOLE_BYTES = 600_000  # about 5,000 sentences, which take a few seconds to embed
+if TYPE_CHECKING:
+    from kgchat.knowledge.search import SearchIndex
+
+MAX_WHOLE_SENTENCES = 5_000  # which take a few seconds to embed
+MAX_WHOLE_BYTES = 600_000  # of text files, which hold about as many
+MAX_NOTES = 5
 RUNS_FOR_MESSAGE = 7
 RUNS_IN_CONTEXT = 4
 EARLIER_WEIGHT = 0.5
@@ -33,23 +43,9 @@ class Documents:
 class SearchedDocuments(Documents):
     """A large collection. Only the sentences that a search finds are ever embedded."""
 
-    def __init__(self, files: Sequence[PoolFile], given: Sequence[Path]) -> None:
-        from kgchat.knowledge.search import SearchIndex
-
-        place = digest(sorted(str(path.expanduser().resolve()) for path in given))
-        folder = cached_folder("documents", code_digest("knowledge/*.py"), lambda _: None, place)
-        readers, names = {}, {}
-        for file in files:
-            contents = file_digest(file.path)
-            key = digest([file.name, contents])
-            readers[key], names[key] = (
-                partial(unchanged, {file.path: contents}, file.read),
-                file.name,
-            )
-        self._index = SearchIndex(folder, readers)
-        if empty := [names[key] for key, size in self._index.sizes.items() if not size]:
-            notice(f"No sentences were read from: {', '.join(sorted(empty))}")
-        super().__init__(self._index.pool(self._index.spread(SAMPLED_RUNS)), [*names.values()])
+    def __init__(self, index: "SearchIndex", names: Sequence[str]) -> None:
+        super().__init__(index.pool(index.spread(SAMPLED_RUNS)), names)
+        self._index = index
 
     def __len__(self) -> int:
         return sum(self._index.sizes.values())
@@ -67,12 +63,57 @@ class SearchedDocuments(Documents):
 
 
 def open_documents(paths: Iterable[Path]) -> Documents:
+    """Says on stderr what was left out."""
     given = list(paths)
-    files = pool_files(given)
-    # A pipe can be read only once, so it cannot be hashed for an index.
-    has_pipe = any(file.path.is_fifo() for file in files)
-    size = sum(file.path.stat().st_size for file in files if file.path.is_file())
-    if size > MAX_WHOLE_BYTES and not has_pipe:
-        return SearchedDocuments(files, given)
-    pool = tuple(sentence for file in files for sentence in file.read())
-    return Documents(pool, [file.name for file in files])
+    if not given:
+        return Documents()
+    files, folders = pool_files(given)
+    for folder, found in folders.items():
+        if found.skipped:
+            notice(f"Left out of {folder}: {found.summary()}.")
+    if not _is_worth_storing(files):
+        pools, notes, _ = zip(*(file.read() for file in files), strict=True)
+        return Documents(tuple(chain(*pools)), _reported(files, map(len, pools), notes))
+    index, keys = _index_of(files, given)
+    names = _reported(files, (index.sizes[key] for key in keys), (index.notes[key] for key in keys))
+    if sum(index.sizes.values()) > MAX_WHOLE_SENTENCES:
+        return SearchedDocuments(index, names)
+    return Documents(tuple(chain.from_iterable(map(index.whole, keys))), names)
+
+
+def _is_worth_storing(files: Sequence[PoolFile]) -> bool:
+    """A PDF or a Word file is slow to read, and its size says little about its text."""
+    if not all(file.path.is_file() for file in files):
+        return False  # a pipe can be read only once, so it cannot be hashed
+    size = sum(file.path.stat().st_size for file in files)
+    return size > MAX_WHOLE_BYTES or any(format_of(file.path).is_binary for file in files)
+
+
+def _index_of(files: Sequence[PoolFile], given: Sequence[Path]) -> tuple["SearchIndex", list[str]]:
+    """With each file's key in it."""
+    from kgchat.knowledge.search import SearchIndex
+
+    place = digest(sorted(os.path.realpath(os.path.expanduser(path)) for path in given))  # noqa: PTH111
+    folder = cached_folder("documents", code_digest("knowledge/**/*.py"), lambda _: None, place)
+    readers = {}
+    for file in files:
+        # One that is over its limit is refused unread.
+        fits = file.path.stat().st_size <= format_of(file.path).max_megabytes * 1_000_000
+        digests = {file.path: file_digest(file.path)} if fits else {}
+        readers[digest([file.name, *digests.values()])] = partial(unchanged, digests, file.read)
+    return SearchIndex(folder, readers), list(readers)
+
+
+def _reported(
+    files: Sequence[PoolFile], sizes: Iterable[int], notes: Iterable[list[str]]
+) -> list[str]:
+    """Prints the notes, and returns the names of the files that gave sentences."""
+    every = list(chain.from_iterable(notes))
+    for note in every[:MAX_NOTES]:
+        notice(note)
+    if len(every) > MAX_NOTES:
+        notice(f"And {len(every) - MAX_NOTES:,} more, which `kgchat inspect` lists.")
+    names = [file.name for file, size in zip(files, sizes, strict=True) if size]
+    if not names:
+        raise KgchatError("None of the documents could be read. Mend one, or give other files.")
+    return names

@@ -1,7 +1,6 @@
-"""Users' files and folders as one pool."""
+"""The files that users' paths stand for, and each one's sentences."""
 
-import re
-import unicodedata
+import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,20 +8,18 @@ from typing import NamedTuple
 
 from kgchat.errors import KgchatError
 from kgchat.knowledge.blocks import pool_of_blocks
-from kgchat.knowledge.decoding import read_text
-from kgchat.knowledge.markdown import markdown_blocks
-from kgchat.knowledge.plain_text import text_blocks
+from kgchat.knowledge.decoding import decoded, read_bytes
+from kgchat.knowledge.folders import Found, documents_in, is_glob
+from kgchat.knowledge.formats import format_of
+from kgchat.knowledge.layout import Layout, tidied
 from kgchat.knowledge.pool import Pool
-from kgchat.progress import notice
+from kgchat.knowledge.sentences import WRAP
 
-MAX_FILE_MEGABYTES = 200
-_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
-READERS = {
-    ".md": markdown_blocks,
-    ".markdown": markdown_blocks,
-    ".txt": text_blocks,
-    ".text": text_blocks,
-}
+
+class Reading(NamedTuple):
+    pool: Pool
+    notes: list[str]  # on what could not be read
+    encoding: str = ""
 
 
 class PoolFile(NamedTuple):
@@ -30,48 +27,46 @@ class PoolFile(NamedTuple):
     name: str  # as sources show it
     named: bool  # by the user, and not found in a folder
 
-    def read(self) -> Pool:
+    def read(self) -> Reading:
         """A file that is named must be readable. In a folder, one that is not is skipped."""
         try:
             return _read_file(self.path, self.name)
         except KgchatError as error:
             if self.named:
                 raise
-            notice(f"Skipped: {error}")
-            return ()
+            return Reading((), [f"Skipped: {error}"])
 
 
-def pool_files(paths: Iterable[Path]) -> list[PoolFile]:
-    given = dict.fromkeys(path.expanduser() for path in paths)
-    files = {file.resolve(): file for path in given for file in _files_in(path)}.values()
-    namesakes = Counter(file.name for file in files)
+def pool_files(paths: Iterable[Path]) -> tuple[list[PoolFile], dict[Path, Found]]:
+    """Each file once, and what each folder or glob held."""
+    given = dict.fromkeys(Path(os.path.expanduser(path)) for path in paths)  # noqa: PTH111
+    folders = {path: documents_in(path) for path in given if is_glob(path) or path.is_dir()}
+    if missing := next((p for p in given if p not in folders and not os.path.lexists(p)), None):
+        raise KgchatError(f"{missing} does not exist. Check the path.")
+    named = {os.path.realpath(path) for path in given}
+    files: dict[str, Path] = {}
+    for path in given:
+        for file in folders[path].files if path in folders else [path]:
+            files.setdefault(os.path.realpath(file), file)
+    namesakes = Counter(file.name for file in files.values())
     return [
-        PoolFile(file, str(file) if namesakes[file.name] > 1 else file.name, file in given)
-        for file in files
-    ]
+        PoolFile(file, _shown(str(file) if namesakes[file.name] > 1 else file.name), real in named)
+        for real, file in files.items()
+    ], folders
 
 
-def _files_in(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    files = [
-        file
-        for file in sorted(path.rglob("*"))
-        if file.suffix.lower() in READERS and file.is_file()
-        if not any(part.startswith(".") for part in file.relative_to(path).parts)
-    ]
-    if not files:
-        raise KgchatError(f"{path} holds no .txt or .md file. Give a folder that does, or a file.")
-    return files
+def _shown(name: str) -> str:
+    return " ".join(tidied(name).split())
 
 
-def _read_file(path: Path, name: str) -> Pool:
-    reader = READERS.get(path.suffix.lower() or ".txt")
-    if reader is None and path.exists():
-        raise KgchatError(f"{path} is not text or Markdown. Save it as a .txt or .md file.")
-    text = unicodedata.normalize("NFC", read_text(path, MAX_FILE_MEGABYTES))
-    text = _COLOUR_CODE.sub("", text).replace("\N{NO-BREAK SPACE}", " ")  # left by pasting
-    pool = pool_of_blocks((reader or text_blocks)(text), name)
+def _read_file(path: Path, name: str) -> Reading:
+    format, layout, encoding = format_of(path), Layout(path), ""
+    if format.is_binary:
+        format.read(read_bytes(path, format.max_megabytes), layout)
+    else:
+        text, encoding = decoded(read_bytes(path, format.max_megabytes), path)
+        format.read(tidied(text).replace(WRAP, " "), layout)
+    pool = pool_of_blocks(layout.blocks(), name + format.place)
     if not pool:
         raise KgchatError(f"{path} holds no sentences. Give a file with some text in its body.")
-    return pool
+    return Reading(pool, layout.notes, encoding)

@@ -24,6 +24,7 @@ from tantivy import (
 )
 
 from kgchat.cache import damaged
+from kgchat.knowledge.files import Reading
 from kgchat.knowledge.pool import Pool, Sentence
 from kgchat.knowledge.words import FUNCTION_WORDS, HAN
 from kgchat.progress import with_bar
@@ -52,7 +53,7 @@ Run = tuple[str, int]  # its file's digest, and its number in that file
 
 
 class SearchIndex:
-    def __init__(self, folder: Path, files: Mapping[str, Callable[[], Pool]]) -> None:
+    def __init__(self, folder: Path, files: Mapping[str, Callable[[], Reading]]) -> None:
         """`files` holds, by digest, how to read each file that the index should hold."""
         self._folder = folder
         with FileLock(folder / "update.lock"):
@@ -60,10 +61,10 @@ class SearchIndex:
                 self._index = Index(_SCHEMA, str(folder))
                 self._index.register_tokenizer("words", _ANALYZER)
                 self._index.config_reader("manual")
-                self.sizes = self._listed()  # the sentences in each file
+                self._list()
                 if self.sizes.keys() != files.keys():
                     self._update(files)
-                    self.sizes = self._listed()
+                    self._list()
             except ValueError as error:
                 raise damaged(folder, error) from None
 
@@ -99,8 +100,9 @@ class SearchIndex:
     def pool(self, runs: list[Run]) -> Pool:
         """Those of the runs that exist, in order. Neighbours stay one passage."""
         pool: list[Sentence] = []
-        for file, number in sorted(set(runs)):
-            follows = (file, number - 1) in runs
+        wanted = set(runs)
+        for file, number in sorted(wanted):
+            follows = (file, number - 1) in wanted
             for found in self._found(_term("run", f"{file} {number}"), 1):
                 headings, rows = json.loads(found["json"][0])
                 for text, source, position in rows:
@@ -109,11 +111,17 @@ class SearchIndex:
                     follows = True
         return tuple(pool)
 
-    def _listed(self) -> dict[str, int]:
+    def whole(self, file: str) -> Pool:
+        found = self._found(_term("file", file), self.sizes[file] + 1)
+        return self.pool([(file, int(run.split()[1])) for entry in found for run in entry["run"]])
+
+    def _list(self) -> None:
         self._index.reload()
         self._searcher = self._index.searcher()
         files = self._found(_term("listed", "yes"), self._searcher.doc_freq("listed", "yes") + 1)
-        return {found["file"][0]: json.loads(found["json"][0]) for found in files}
+        listed = {found["file"][0]: json.loads(found["json"][0]) for found in files}
+        self.sizes: dict[str, int] = {file: size for file, (size, _) in listed.items()}
+        self.notes: dict[str, list[str]] = {file: notes for file, (_, notes) in listed.items()}
 
     def _found(self, query: Query, count: int) -> Iterator[Document]:
         try:
@@ -122,16 +130,17 @@ class SearchIndex:
         except ValueError as error:
             raise damaged(self._folder, error) from None
 
-    def _update(self, files: Mapping[str, Callable[[], Pool]]) -> None:
+    def _update(self, files: Mapping[str, Callable[[], Reading]]) -> None:
         # One thread keeps up with the reading, and keeps ties in the same order every time.
         writer = self._index.writer(num_threads=1)
         for file in self.sizes.keys() - files.keys():
             writer.delete_documents_by_term("file", file)
         for file in with_bar([file for file in files if file not in self.sizes], "Indexing"):
-            pool = files[file]()
+            pool, notes, _ = files[file]()
             for number, run in enumerate(_runs(pool)):
                 writer.add_document(_entry(file, number, run))
-            writer.add_document(Document(file=file, listed="yes", json=b"%d" % len(pool)))
+            listing = json.dumps([len(pool), notes]).encode()
+            writer.add_document(Document(file=file, listed="yes", json=listing))
         writer.commit()
         writer.wait_merging_threads()
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from sentencex import get_sentence_boundaries
 
 MAX_SENTENCE_CHARS = 600  # longer ones are cut up, so that each fits the selector's window
+WRAP = "\v"  # a line break that is known to lie inside a paragraph, where "\n" may end one
 BULLET = re.compile(r"\s*(?:[-*+•·▪]|\d{1,2}[.)])\s+")
 
 # Stops that sentencex takes for an ending: "p.m.", "Dr.", "approx.", a list's "2.", "file.Name".
@@ -33,8 +34,12 @@ def split_sentences(text: str) -> Iterator[tuple[int, str]]:
             for piece in _PIECE.findall(sentence):
                 if any(map(str.isalnum, piece)):
                     blank = piece[: len(piece) - len(piece.lstrip())]
-                    yield line + blank.count("\n"), " ".join(piece.split())
-                line += piece.count("\n")
+                    yield line + breaks_in(blank), " ".join(piece.split())
+                line += breaks_in(piece)
+
+
+def breaks_in(text: str) -> int:
+    return text.count("\n") + text.count(WRAP)
 
 
 def unwrap(text: str) -> Iterator[tuple[int, str]]:
@@ -44,11 +49,12 @@ def unwrap(text: str) -> Iterator[tuple[int, str]]:
     stop_ahead = [False] * (len(lines) + 1)
     for number, line in reversed(list(enumerate(lines))):
         stop_ahead[number] = bool(line.strip() and (_STOP.search(line) or stop_ahead[number + 1]))
-    first = 0
+    first = before = 0
     for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):
         if not _wraps(line, following, stop_ahead[number + 1]):
-            yield first, "\n".join(lines[first : number + 1])
-            first = number + 1
+            run = "\n".join(lines[first : number + 1])
+            yield before, run
+            first, before = number + 1, before + breaks_in(run) + 1
 
 
 def _wraps(line: str, following: str, stop_ahead: bool) -> bool:
@@ -69,7 +75,7 @@ def _wraps(line: str, following: str, stop_ahead: bool) -> bool:
 
 def _sentences(run: str) -> Iterator[str]:
     start = 0
-    for boundary in get_sentence_boundaries("en", run.replace("\n", " ")):
+    for boundary in get_sentence_boundaries("en", run.replace("\n", " ").replace(WRAP, " ")):
         end = boundary["end_index"]
         if not _UNFINISHED.search(run[max(start, end - 16) : end]):
             yield run[start:end]

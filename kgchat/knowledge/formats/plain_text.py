@@ -2,7 +2,7 @@
 
 import re
 
-from kgchat.knowledge.blocks import Block
+from kgchat.knowledge.layout import Layout, lines_from
 from kgchat.knowledge.sentences import BULLET, unwrap
 from kgchat.knowledge.words import FUNCTION_WORDS
 
@@ -12,24 +12,21 @@ _STATEMENT = re.compile(r"\b(?:is|are|was|were|has|have|must|can|will)\b")
 _FEW_WORDS = re.compile(r"[^\W\d_]+(?:[ &'’-]+[^\W\d_]+){0,5}\Z")
 
 
-def text_blocks(text: str) -> list[Block]:
+def read_plain_text(text: str, layout: Layout) -> None:
     runs = list(unwrap(text))
-    headings: tuple[str, ...] = ()
-    blocks = []
     for number, (line, run) in enumerate(runs):
         opens_paragraph = number == 0 or not runs[number - 1][1].strip()
         upcoming = [later for _, later in runs[number + 1 : number + 3] if later.strip()]
         title = _heading(run.strip(), upcoming[0].strip()) if opens_paragraph and upcoming else None
         if title:
-            headings = (title,)
+            layout.heading(1, title)
             if _may_be_a_fact(run.strip(), upcoming[0]):
-                blocks.append(Block(run, line + 1, headings))
+                layout.add(run, lines_from(line + 1))
         elif bullet := BULLET.match(run):
             depth = 1 + min(len(run) - len(run.lstrip()), 16)
-            blocks.append(Block(run[bullet.end() :], line + 1, headings, depth))
+            layout.add(run[bullet.end() :], lines_from(line + 1), depth)
         elif run.strip():
-            blocks.append(Block(run, line + 1, headings))
-    return blocks
+            layout.add(run, lines_from(line + 1))
 
 
 def _heading(line: str, following: str) -> str | None:

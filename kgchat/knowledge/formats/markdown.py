@@ -8,11 +8,16 @@ from markdown_it import MarkdownIt
 from markdown_it.common.html_blocks import block_names
 from markdown_it.tree import SyntaxTreeNode
 
-from kgchat.knowledge.blocks import Block
+from kgchat.knowledge.layout import Layout, lines_from
+from kgchat.knowledge.sentences import WRAP
 
-_PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+MAX_DEPTH = 40  # a list counts twice: itself and its item
+# Past its own limit the parser drops text without a word, so ours must be met first.
+_PARSER = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 5}).enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*?\n(?:---|\.\.\.)$", re.DOTALL | re.MULTILINE)
 _STRUCK_OUT = re.compile(r"</?(?:del|s|strike)>", re.IGNORECASE)
+_STRUCK_TEXT = re.compile(r"~~[^~]*~~")
+_HTML_STRUCTURE = re.compile(r"</(?:table|h[1-6]|[uod]l)>", re.IGNORECASE)
 _INLINE_TAGS = [
     "a",
     "b",
@@ -39,32 +44,46 @@ def _markup(tags: list[str]) -> re.Pattern[str]:
 _INLINE_HTML, _BLOCK_HTML = _markup(_INLINE_TAGS), _markup([*_INLINE_TAGS, "pre", *block_names])
 
 
-def markdown_blocks(text: str) -> list[Block]:
-    text = _STRUCK_OUT.sub("~~", _FRONT_MATTER.sub(_blank, text))
-    outline: dict[int, str] = {}  # by level
-    blocks: list[Block] = []
-    for node, depth in _leaves(SyntaxTreeNode(_PARSER.parse(text)), 0):
-        line = node.map[0] + 1 if node.map else 1
+def read_markdown(text: str, layout: Layout) -> None:
+    for node, depth in _leaves(_tree(text, layout), 0):
+        line = _line(node)
         # A sentence above a "---" rule parses as a heading, but it is a fact.
-        is_prose = node.type == "paragraph" or (node.markup == "-" and _plain(node).endswith("."))
-        if node.type == "heading" and not is_prose:
-            level = int(node.tag[1])
-            outline = {above: title for above, title in outline.items() if above < level}
-            outline[level] = " ".join(_plain(node).split())
-        headings = tuple(filter(None, outline.values()))
-        if is_prose:
-            prose = _plain(node).replace("\n", " ") if depth else _plain(node)  # an item is one run
-            blocks.append(Block(prose, line, headings, depth))
+        if node.type == "paragraph" or (node.markup == "-" and _plain(node).endswith(".")):
+            prose = (
+                _plain(node).replace("\n", WRAP) if depth else _plain(node)
+            )  # an item is one run
+            layout.add(prose, lines_from(line), depth)
+        elif node.type == "heading":
+            layout.heading(int(node.tag[1]), _plain(node))
+        elif node.type == "html_block" and _HTML_STRUCTURE.search(node.content):
+            from kgchat.knowledge.formats.html import read_html
+
+            read_html(_STRUCK_TEXT.sub(_blank, node.content), layout, line)
         elif node.type == "html_block":
-            blocks.append(Block(_without(_BLOCK_HTML, node.content), line, headings, depth))
+            layout.add(_without(_BLOCK_HTML, node.content), lines_from(line), depth)
         elif node.type == "table":
-            blocks += (Block(row, at, headings, depth, whole=True) for at, row in _rows(node))
+            rows = (row for part in node.children for row in part.children)
+            cells = [(_line(row), [_plain(cell) for cell in row.children]) for row in rows]
+            layout.table(cells, header_rows=1, depth=depth)
         elif node.type == "code_block":  # as often indented prose as code
-            blocks.append(Block(node.content, line, headings, depth + 1))
+            layout.add(node.content, lines_from(line), depth + 1)
         elif node.type == "fence":
-            numbered = enumerate(node.content.split("\n"), line + 1)
-            blocks += (Block(code, at, headings, depth + 1, whole=True) for at, code in numbered)
-    return blocks
+            layout.code(node.content, line + 1, depth)
+
+
+def _tree(text: str, layout: Layout) -> SyntaxTreeNode:
+    tokens = _PARSER.parse(_STRUCK_OUT.sub("~~", _FRONT_MATTER.sub(_blank, text)))
+    for token in tokens:
+        if (
+            token.level + max((inner.level for inner in token.children or ()), default=0)
+            > MAX_DEPTH
+        ):
+            raise layout.too_deep(MAX_DEPTH)
+    return SyntaxTreeNode(tokens)
+
+
+def _line(node: SyntaxTreeNode) -> int:
+    return node.map[0] + 1 if node.map else 1
 
 
 def _leaves(parent: SyntaxTreeNode, depth: int) -> Iterator[tuple[SyntaxTreeNode, int]]:
@@ -73,15 +92,6 @@ def _leaves(parent: SyntaxTreeNode, depth: int) -> Iterator[tuple[SyntaxTreeNode
             yield from _leaves(node, depth + (node.type == "list_item"))
         else:
             yield node, depth
-
-
-def _rows(table: SyntaxTreeNode) -> Iterator[tuple[int, str]]:
-    header, *rows = (row for part in table.children for row in part.children)
-    names = [_plain(cell).strip() for cell in header.children]
-    for row in rows:
-        cells = zip(names, (_plain(cell).strip() for cell in row.children), strict=True)
-        text = "; ".join(f"{name}: {value}" if name else value for name, value in cells if value)
-        yield row.map[0] + 1 if row.map else 1, text
 
 
 def _plain(node: SyntaxTreeNode) -> str:

@@ -1,0 +1,1 @@
+"""A PDF holds only letters at positions. Its paragraphs, headings and tables are inferred."""

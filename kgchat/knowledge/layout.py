@@ -1,0 +1,144 @@
+"""A document's headings, paragraphs and tables as blocks, whichever format it came in."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+from kgchat.errors import KgchatError
+from kgchat.knowledge.blocks import Block
+from kgchat.knowledge.kb.cells import normalised
+from kgchat.knowledge.sentences import MAX_SENTENCE_CHARS, split_sentences
+
+Row = tuple[int, Sequence[str]]  # its place, and its cells
+
+MAX_COLUMNS = 100  # of those that one merged cell may span
+MAX_HEADING_CHARS = 300  # every sentence carries its headings
+_MAX_LABEL_CHARS = 150  # a column's name or a row's key, which is said again in each piece
+_MAX_GUESSED_HEADING_CHARS = 150
+_UNSEEN = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # terminal escapes
+    r"|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\ufeff\u202a-\u202e]"
+)
+_VALUE = re.compile(r"[-+$€£¥]?(?!(?:19|20)\d\d\b)\d[^a-z]*\Z|.*:\Z|.{40,}\.\Z")  # no column's name
+
+
+def tidied(text: str) -> str:
+    """Without what pasting and typesetting leave behind."""
+    return _UNSEEN.sub("", text if text.isascii() else normalised(text))
+
+
+def lines_from(first: int) -> Sequence[int]:
+    return range(first, sys.maxsize)
+
+
+def may_be_heading(text: str) -> bool:
+    """For text that only its type sets apart. A bold warning is a fact, and "Note:" a lead-in."""
+    is_short = len(text) <= _MAX_GUESSED_HEADING_CHARS
+    return is_short and any(map(str.isalpha, text)) and text.rstrip()[-1] not in ".,;:!。，；：！"
+
+
+class Layout:
+    """A reader calls its methods in reading order."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.notes: list[str] = []  # on text that could not be read
+        self._blocks: list[Block] = []
+        self._outline: dict[float, str] = {}  # by level
+        self._bare: tuple[float, Block] | None = None  # a guessed heading with nothing under it yet
+
+    def blocks(self) -> list[Block]:
+        return [*self._blocks, *([self._bare[1]] if self._bare else [])]
+
+    def heading(self, level: float, title: str, guessed_at: int = 0) -> None:
+        """A lower level is further out. A guess that turns out to head nothing is kept as text."""
+        if self._bare and level <= self._bare[0]:
+            self._blocks.append(self._bare[1])
+        title = _one_line(title)
+        self._outline = {above: text for above, text in self._outline.items() if above < level}
+        self._bare = (level, Block(title, [guessed_at], self._headings())) if guessed_at else None
+        self._outline[level] = title[:MAX_HEADING_CHARS]
+
+    def add(self, text: str, places: Sequence[int], depth: int = 0, whole: bool = False) -> None:
+        if text.strip():
+            self._bare = None
+            self._blocks.append(Block(tidied(text), places, self._headings(), depth, whole))
+
+    def code(self, text: str, first_line: int, depth: int) -> None:
+        for line, code in enumerate(text.split("\n"), first_line):
+            self.add(code, [line], depth + 1, whole=True)
+
+    def table(self, rows: Iterable[Row], header_rows: int | None = None, depth: int = 0) -> None:
+        """`header_rows` is None where the format does not mark them. Merged cells are repeated."""
+        table = [(place, [*map(_one_line, cells)]) for place, cells in rows]
+        if header_rows is None:
+            table = [row for row in table if any(row[1])]
+            while len(table) > 1 and _is_banner(table[0][1]):
+                place, cells = table.pop(0)
+                self.add(max(cells), [place], depth)
+            header_rows = int(_has_header([cells for _, cells in table[:50]]))
+        header = [cells for _, cells in table[:header_rows]]
+        columns = zip_longest(*header, fillvalue="")
+        names = [" ".join(dict.fromkeys(filter(None, column))) for column in columns]
+        for place, cells in table[header_rows:]:
+            if cells in header:  # said again on each page
+                continue
+            if len(cells) > 2 and len(set(cells)) == 1 and _is_banner(cells):
+                self.add(cells[0], [place], depth)
+            elif not names and len(cells) == 2 and all(cells):
+                self.row([(cells[0].rstrip(":"), cells[1])], place, depth)
+            else:
+                self.row(zip_longest(names, cells, fillvalue=""), place, depth)
+
+    def row(self, cells: Iterable[tuple[str, str]], place: int, depth: int = 0) -> None:
+        """Each cell is a column's name and a value."""
+        filled = [(_one_line(name), _one_line(value)) for name, value in cells if value.strip()]
+        for text in _row_texts(filled):
+            self.add(text, [place], depth, whole=True)
+
+    def too_deep(self, limit: int) -> KgchatError:
+        return KgchatError(f"{self.path} is nested over {limit} levels deep. Flatten it.")
+
+    def _headings(self) -> tuple[str, ...]:
+        return tuple(filter(None, self._outline.values()))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(tidied(text).split())
+
+
+def _is_banner(cells: Sequence[str]) -> bool:
+    """A title that has a row to itself."""
+    return bool(cells and cells[0]) and len(set(filter(None, cells))) == 1
+
+
+def _has_header(rows: list[list[str]]) -> bool:
+    if len(rows) < 2 or any(map(_VALUE.match, rows[0])):
+        return False
+    if len(rows[0]) != 2:
+        return True
+    # A column holds one kind of value. "Colour, red; Weight, 5 kg; Frame, steel" are pairs.
+    return len({any(map(str.isdigit, row[-1])) for row in rows[1:]}) == 1
+
+
+def _row_texts(cells: list[tuple[str, str]]) -> Iterator[str]:
+    """One text, unless the row is too long for a sentence. Then each opens with the first cell."""
+    labelled = [(f"{name[:_MAX_LABEL_CHARS]}: " if name else "", value) for name, value in cells]
+    parts = [label + value for label, value in labelled]
+    if sum(map(len, parts)) + 2 * len(parts) - 2 <= MAX_SENTENCE_CHARS:
+        yield "; ".join(parts)
+        return
+    key = parts[:1] if len(parts[0]) <= _MAX_LABEL_CHARS else []
+    held: list[str] = []
+    for label, value in labelled[len(key) :]:
+        sentences = [text for _, text in split_sentences(value)] or [value]
+        for number, sentence in enumerate(sentences):
+            if held and (
+                number or len("; ".join([*key, *held, label + sentence])) > MAX_SENTENCE_CHARS
+            ):
+                yield "; ".join([*key, *held])
+                held = []
+            held.append(label + sentence)
+    yield "; ".join([*key, *held])
