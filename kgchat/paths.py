@@ -25,13 +25,6 @@ def cache() -> Path:
     return Path(os.environ.get("KGCHAT_CACHE") or user_cache_path("kgchat"))
 
 
-def scratch_folder() -> Path:
-    """For large temporary files: the system's own folder is often held in memory."""
-    folder = home() / "scratch"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
-
-
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` only once it is whole, and on the disk."""

@@ -83,13 +83,22 @@ class DataSet:
         example = '{"id": "d1", "entities": ["m12", "m40"]}'
         return {
             line.id: line.entities
-            for file in sorted(self.folder.glob("mentions.jsonl*"))
+            for file in self._mentions_files
             for line in read_lines(file, Mentions, "a list of mentions", example)
         }
 
     @property
     def validation_splits(self) -> list[str]:
         return [split for split in self.splits if split.startswith("valid") or split == "dev"]
+
+    @property
+    def training_files(self) -> list[Path]:
+        splits = [self.splits[s] for s in ("train", *self.validation_splits) if s in self.splits]
+        return [*splits, *filter(None, [self.kb_file]), *self._mentions_files]
+
+    @property
+    def _mentions_files(self) -> list[Path]:
+        return sorted(self.folder.glob("mentions.jsonl*"))
 
     def read(self, split: str) -> list[Dialogue]:
         return list(self.stream(split))

@@ -1,5 +1,6 @@
 """The models on torch: building them, storing them, and running their modules on numpy arrays."""
 
+import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,8 @@ _NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
 
 
 def best_device() -> torch.device:
+    if os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true":  # accelerate launch --cpu
+        return torch.device("cpu")
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 

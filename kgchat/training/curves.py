@@ -12,8 +12,8 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from kgchat.paths import replacing
+from kgchat.training.record import METRICS_FILE
 
-METRICS_FILE = "metrics.jsonl"
 EVENTS_FOLDER = "tensorboard"
 
 Record = dict[str, Any]  # stage, split, step and time, then the figures

@@ -14,6 +14,11 @@ _ASKED = {"fp16": torch.float16, "bf16": torch.bfloat16}
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
 
 
+def device_name() -> str:
+    device = best_device()
+    return torch.cuda.get_device_name() if device.type == "cuda" else device.type
+
+
 def precision() -> torch.dtype:
     """What accelerate asks for; else bfloat16 where it is native, which halves a step's time."""
     launcher, device = accelerator(), best_device()

@@ -4,11 +4,21 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from kgchat.data.datasets import DataSet
 from kgchat.data.preprocess import KNOWN, open_data_set
 from kgchat.errors import KgchatError
-from kgchat.runtime.checkpoint import ModelConfig, is_unfinished, kind_of, preset_of, read_config
+from kgchat.paths import SHIPPED_COLV, SHIPPED_NKD
+from kgchat.progress import notice
+from kgchat.runtime.checkpoint import (
+    WEIGHTS_FILE,
+    ModelConfig,
+    is_unfinished,
+    kind_of,
+    preset_of,
+    read_config,
+)
 from kgchat.training.config import ColvTraining, StageConfig, TrainingConfig, load_config
-from kgchat.training.record import RunRecord, last_run, new_run_folder
+from kgchat.training.record import FORMAT, RunRecord, hashes_of, is_free, last_run, new_run_folder
 
 CHINESE_NKD = {
     "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -29,8 +39,9 @@ def plan_run(
 ) -> tuple[RunRecord, Path]:
     if source and sum(name in KNOWN for name in names) != 1:
         raise KgchatError(f"--from goes with one known data set ({', '.join(KNOWN)}). Name it.")
+    init = init and _checkpoint_named(init)
     start = read_config(init) if init else None
-    folders = [open_data_set(name) for name in names if name not in KNOWN]
+    folders = [_labelled(open_data_set(name)) for name in names if name not in KNOWN]
     kind = _kind(
         [
             *("colv" if name == "wow" else "nkd" for name in names if name in KNOWN),
@@ -47,11 +58,8 @@ def plan_run(
         assignments,
     )
     load(start.model_dump() if start else None)
-    folder = (out or last_run()) if resume else new_run_folder(out, kind)
-    if folder is None:
-        raise KgchatError("There is no run to resume. Give --out the run's folder.")
-    recorded = RunRecord.load(folder) if resume else None
-    data_sets = [open_data_set(name, None if resume else source) for name in names]
+    folder, recorded = _place(out, resume, kind)
+    data_sets = [open_data_set(name, None if recorded else source) for name in names]
     chinese = kind == "nkd" and preset != "paper" and data_sets[0].language == "zh"
     config = load(start.model_dump() if start else CHINESE_NKD if chinese else None)
     _check_names([data_set.name for data_set in data_sets], config)
@@ -60,17 +68,71 @@ def plan_run(
         init=init.resolve() if init else None,
         config=config,
     )
-    if recorded is None:
-        return record, folder
-    gave_settings = preset or config_file or assignments or init
-    if record.data_sets != recorded.data_sets or (gave_settings and record != recorded):
+    if recorded:
+        gave_settings = bool(preset or config_file or assignments or init)
+        _check_resumable(folder, recorded, record, gave_settings)
+        record = recorded
+    files = [file for data_set in data_sets for file in data_set.training_files]
+    hashes = hashes_of([*files, *([record.init / WEIGHTS_FILE] if record.init else [])])
+    if record.sha256 and (changed := record.sha256.items() ^ hashes.items()):
+        raise KgchatError(
+            f"{min(changed)[0]} has changed since {folder} was started. Put it back as it was, "
+            "or start a new run."
+        )
+    return record.model_copy(update={"format": FORMAT, "sha256": hashes}), folder
+
+
+def _checkpoint_named(path: Path) -> Path:
+    """A folder, else the shipped checkpoint of that name."""
+    shipped = {folder.name: folder for folder in (SHIPPED_COLV, *SHIPPED_NKD.values())}
+    if path.exists():
+        return path
+    if path.name not in shipped or path.parent not in (Path(), Path("checkpoints")):
+        raise KgchatError(
+            f"{path} is not a checkpoint: there is no such folder. Give --init a run's folder, or "
+            f"a shipped checkpoint: {', '.join(shipped)}."
+        )
+    return shipped[path.name]
+
+
+def _labelled(data_set: DataSet) -> DataSet:
+    messages = (message for dialogue in data_set.stream("train") for message in dialogue.messages)
+    if not any(m.evidence is not None or m.unanswerable or m.is_about_kb for m in messages):
+        raise KgchatError(
+            f"{data_set.splits['train']} has no knowledge to learn from: no message has "
+            '"evidence", "facts" or "entities". Give each dialogue a "pool", and its assistant '
+            'messages "evidence" quoted from it; or add a kb.json, and "facts".'
+        )
+    return data_set
+
+
+def _place(out: Path | None, resume: bool, kind: str) -> tuple[Path, RunRecord | None]:
+    """The run's folder, and the record of the run that is to be resumed in it."""
+    if out and out.resolve().is_relative_to(SHIPPED_COLV.parent.resolve()):
+        raise KgchatError(
+            f"{out} is among the shipped checkpoints, which are never overwritten. Give --out "
+            "another folder; --init starts from one of them."
+        )
+    if not resume:
+        return new_run_folder(out, kind), None
+    if not (folder := out or last_run()):
+        raise KgchatError("There is no run to resume. Give --out the run's folder.")
+    if is_free(folder):
+        notice(f"{folder} holds no run yet, so this one starts from the beginning")
+        return folder, None
+    return folder, RunRecord.load(folder)
+
+
+def _check_resumable(
+    folder: Path, recorded: RunRecord, asked: RunRecord, gave_settings: bool
+) -> None:
+    if asked.data_sets != recorded.data_sets or (gave_settings and not asked.is_like(recorded)):
         raise KgchatError(
             f"{folder} was started with other data or settings. Repeat its command, or start a "
             "new run from it with --init."
         )
     if not is_unfinished(folder):
         raise KgchatError(f"{folder} has finished. Start a new run from it with --init.")
-    return recorded, folder
 
 
 def _kind(kinds: list[str], start: ModelConfig | None) -> str:

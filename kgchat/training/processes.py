@@ -24,7 +24,12 @@ def accelerator() -> Any:
         return None
     from accelerate import Accelerator, InitProcessGroupKwargs
 
-    return Accelerator(kwargs_handlers=[InitProcessGroupKwargs(timeout=LONGEST_WAIT)])
+    from kgchat.runtime.torch_backend import best_device
+
+    # Unless accelerate is told of the CPU, each process there takes itself for the only one.
+    cpu = best_device().type == "cpu"
+    group = InitProcessGroupKwargs(backend="gloo" if cpu else None, timeout=LONGEST_WAIT)
+    return Accelerator(cpu=cpu, kwargs_handlers=[group])
 
 
 def process_count() -> int:
@@ -64,10 +69,12 @@ def stop_all(message: str) -> NoReturn:
 
 
 @contextmanager
-def only_main_prints() -> Iterator[None]:
-    """An error of another process's own gets out, and is printed."""
+def all_processes() -> Iterator[None]:
+    """Only the main process prints. An error that is another's own is printed after the block."""
     stderr.quiet = bool(rank())
     try:
         yield
     finally:
         stderr.quiet = False
+    if accelerator():
+        accelerator().end_training()

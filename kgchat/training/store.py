@@ -7,7 +7,10 @@ nothing is left of it however the process ends.
 import weakref
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, TypeVar, overload
 
@@ -15,10 +18,28 @@ import numpy as np
 from msgspec import msgpack
 from pydantic import BaseModel
 
-from kgchat.paths import scratch_folder
+from kgchat.paths import home
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_run_folder: ContextVar[Path | None] = ContextVar("run_folder", default=None)
+
+
+@contextmanager
+def scratch_in(folder: Path) -> Iterator[None]:
+    token = _run_folder.set(folder)
+    try:
+        yield
+    finally:
+        _run_folder.reset(token)
+
+
+def scratch_folder() -> Path:
+    """The run's folder, else kgchat's home: the system's temporary folder is often in memory."""
+    folder = _run_folder.get() or home()
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 @dataclass(frozen=True, eq=False)

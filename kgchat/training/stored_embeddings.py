@@ -8,9 +8,9 @@ from tempfile import NamedTemporaryFile
 import numpy as np
 from tokenizers import Tokenizer
 
-from kgchat.paths import scratch_folder
 from kgchat.runtime.embeddings import Embeddings
 from kgchat.runtime.graphs import Graph
+from kgchat.training.store import scratch_folder
 
 TEXTS_AT_ONCE = 2048
 
@@ -20,7 +20,7 @@ class StoredEmbeddings(Embeddings):
 
     def __init__(self, graph: Graph, tokenizer: Tokenizer) -> None:
         super().__init__(graph, tokenizer)
-        with NamedTemporaryFile(dir=scratch_folder()) as file:  # it lives on with no name
+        with NamedTemporaryFile(dir=scratch_folder(), prefix=".tmp") as file:  # it lives on unnamed
             self._table = sqlite3.connect(file.name)
             self._table.executescript(
                 """PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;

@@ -118,14 +118,14 @@ class Trainer(Generic[Example]):
                 saved = time.monotonic()
             if stopping:
                 raise KeyboardInterrupt
-            if progress.since_best == self.stage.config.patience:
+            if progress.since_best == self.stage.config.patience and step < steps:
                 notice(f"{self.stage.name}: stopping early, as the validation loss no longer falls")
                 return
 
     def _estimate(self, seconds: float, later_stages: Sequence[str]) -> None:
         bound = "at most " if self.stage.config.patience else ""
-        rest = f"then {', '.join(later_stages)}" if later_stages else "and then the run is done"
-        notice(f"{self.stage.name}: {bound}about {duration(seconds)} left, {rest}")
+        later = f"; still to be timed: {', '.join(later_stages)}" if later_stages else " in the run"
+        notice(f"{self.stage.name}: {bound}about {duration(seconds)} left{later}")
 
     def _is_validated_at(self, step: int) -> bool:
         return step % self._validation_steps == 0 or step == len(self.batches)

@@ -22,7 +22,13 @@ FOLDS = 4
 
 
 class DiffusionExample(NamedTuple):
-    inputs: list[np.ndarray]  # one row of a DiffusionInput
+    """One row of a DiffusionInput, whose two large parts are kept small."""
+
+    turn: np.ndarray
+    categories: list[str]
+    places: np.ndarray  # (2, K): the entity and the category of each share that is not 0
+    shares: np.ndarray  # (K,)
+    signals: np.ndarray
     right: np.ndarray  # (E,): one entity, so that a reply that names three counts three times
 
 
@@ -72,14 +78,24 @@ def diffusion_stage(
         for turn, match in zip(turns, matcher.match([t.scene for t in turns]), strict=True):
             fold = fold_of.get(str(turn.source.dialogue.id), -1)
             near = blind.get(fold, diffuser).neighbourhood(match)
-            ids = [turn.scene.kb.graph.ids[node] for node in near.nodes]
+            kb = turn.scene.kb
+            ids = [kb.graph.ids[node] for node in near.nodes]
+            (vectors,), _, (shares,), *_ = diffuser.inputs([(match, near)])
+            categories = [*(kb.graph.names[node] for node in kb.neighbours.categories), ""]
+            row = (vectors, categories, np.stack(shares.nonzero()), shares[shares != 0])
             for entity in turn.gold.entities or ():
                 if entity in ids:
-                    inputs = [rows[0] for rows in diffuser.inputs([(match, near)])]
-                    yield DiffusionExample(inputs, np.arange(len(ids)) == ids.index(entity))
+                    right = np.arange(len(ids)) == ids.index(entity)
+                    yield DiffusionExample(*row, near.signals, right)
+
+    def inputs(example: DiffusionExample) -> tuple[np.ndarray, ...]:
+        shares = np.zeros((len(example.right), len(example.categories)), np.float32)
+        shares[*example.places] = example.shares
+        signals, present = example.signals.astype(np.float32), np.ones_like(example.right)
+        return example.turn, matcher.embed(example.categories), shares, signals, present
 
     def objective(batch: Sequence[DiffusionExample], _: float) -> tuple[Tensor, Figures]:
-        *given, present = map(tensor, zip(*(example.inputs for example in batch), strict=True))
+        *given, present = map(tensor, zip(*map(inputs, batch), strict=True))
         (logits,) = model.diffuser(*given, present)
         right = tensor([example.right for example in batch])
         ranking, each = retrieval_loss(logits, right, present.float())
