@@ -8,23 +8,24 @@ DATA holds the public sets in the dialogue format. Needs the `bench` extra.
 import random
 import sys
 from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from statistics import fmean
 
-import bm25s
-import Stemmer
 from cases import outcomes, pairs_in
 from peers import Retriever
 from tables import ROOT, markdown, publish
 
-from kgchat.chat.options import TurnOptions
-from kgchat.chat.responder import Responder
 from kgchat.data.datasets import DataSet
-from kgchat.data.dialogue import LabelledTurn
 from kgchat.data.evidence import locate
-from kgchat.evaluation.colv import measure
-from kgchat.knowledge.pool import Pool, pool_of
+from kgchat.evaluation.evaluate import of_baseline, of_checkpoint
+from kgchat.evaluation.predictions import Predictions
+from kgchat.evaluation.report import Report
+from kgchat.evaluation.splits import GoldTurn, Split, open_split
+from kgchat.knowledge.pool import Pool
+from kgchat.paths import SHIPPED_COLV
 
 SPLITS = ["doc2dial/test", "quac/test", "doqa/test", "squad/test", "wow/seen", "wow/unseen"]
 BASELINE_TURNS = 200
@@ -32,34 +33,29 @@ SELECTION = ["accuracy", "span_f1", "precision", "answer", "abstain", "knows", "
 REPLIES = ["f1", "passed", "quoted", "verbatim", "three_differ"]
 
 
-def turns_of(data: Path, name: str) -> list[LabelledTurn]:
+def split_of(data: Path, name: str, wanted: Callable[[GoldTurn], object]) -> Split:
     folder, split = name.split("/")
-    dialogues = DataSet.in_folder(data / folder).read(split)
-    turns = (turn for dialogue in dialogues for turn in dialogue.labelled_turns())
-    return [turn for turn in turns if turn.gold.evidence or turn.gold.unanswerable]
+    whole = open_split(DataSet.in_folder(data / folder), split)
+    return replace(whole, turns=list(filter(wanted, whole.turns)))
+
+
+def figures_of(split: Split, predictions: Predictions) -> dict[str, float]:
+    return Report.of(split, predictions).metrics
 
 
 @lru_cache(maxsize=1)
-def retrievers(pool: Pool) -> tuple[bm25s.BM25, Retriever]:
-    lexical, texts = bm25s.BM25(), [sentence.text for sentence in pool]
-    lexical.index(stems(texts), show_progress=False)
-    return lexical, Retriever(texts)
+def retriever(pool: Pool) -> Retriever:
+    return Retriever([sentence.text for sentence in pool])
 
 
-def stems(texts: list[str]) -> list[list[str]]:
-    english = Stemmer.Stemmer("english")
-    return bm25s.tokenize(texts, stemmer=english, return_ids=False, show_progress=False)
-
-
-def baselines(turns: list[LabelledTurn]) -> list[float | None]:
+def baselines(split: Split) -> list[float | None]:
     """The accuracy of BM25, MiniLM and the reranker, and `knows` if it abstains below 0."""
-    seen = defaultdict(list)
-    for number in sorted(
-        random.Random(0).sample(range(len(turns)), min(len(turns), BASELINE_TURNS))
-    ):
-        turn = turns[number]
-        pool, query = pool_of(turn.passages), f"{turn.context.topic} {turn.context.last}"
-        lexical, dense = retrievers(pool)
+    count, seen = len(split.turns), defaultdict(list)
+    kept = sorted(random.Random(0).sample(range(count), min(count, BASELINE_TURNS)))
+    split = replace(split, turns=[split.turns[number] for number in kept])
+    for turn in split.turns:
+        pool, query = turn.pool, f"{turn.context.topic} {turn.context.last}"
+        dense = retriever(pool)
         nearest = dense.nearest(query)
         best, logit = dense.reranked(query, nearest)
         if turn.gold.unanswerable:
@@ -67,31 +63,30 @@ def baselines(turns: list[LabelledTurn]) -> list[float | None]:
             continue
         seen["answer"].append(logit >= 0)
         gold = {span.sentence for span in locate(turn.gold.evidence, pool)}
-        (terms,) = stems([query])
-        by_words = lexical.get_scores(terms).argmax() if terms else 0
-        for name, chosen in {"bm25": by_words, "dense": nearest[0], "reranker": best}.items():
-            seen[name].append(chosen in gold)
+        seen["dense"].append(nearest[0] in gold)
+        seen["reranker"].append(best in gold)
     shares = {name: 100 * fmean(values) for name, values in seen.items()}
     knows = (shares["answer"] + shares["abstain"]) / 2 if "abstain" in shares else None
-    return [shares["bm25"], shares["dense"], shares["reranker"], knows]
+    by_words = figures_of(split, of_baseline("bm25", split))["accuracy"]
+    return [by_words, shares["dense"], shares["reranker"], knows]
 
 
 def main(data: Path) -> None:
-    colv, rows = Responder().colv, []
+    rows = []
     sources = dict.fromkeys(SPLITS, data) | {"helpdesk/test": ROOT / "datasets"}
     for name, folder in sources.items():
-        turns = turns_of(folder, name)
-        figures = measure(colv, turns, TurnOptions(samples=0))
-        rows.append([name, len(turns), *map(figures.get, SELECTION), *baselines(turns)])
+        split = split_of(folder, name, lambda turn: turn.gold.evidence or turn.gold.unanswerable)
+        figures = figures_of(split, of_checkpoint(SHIPPED_COLV, split, samples=0))
+        rows.append([name, len(split.turns), *map(figures.get, SELECTION), *baselines(split)])
         print(*rows[-1], flush=True)
     names = [*SELECTION, "BM25", "MiniLM", "Reranker", "Its knows"]
     publish("selection", markdown(["Split", "Turns", *names], rows))
 
     rows = []
     for name, folder in {"wow/replies": data, "helpdesk/test": ROOT / "datasets"}.items():
-        turns = [turn for turn in turns_of(folder, name) if turn.replies]
-        figures = measure(colv, turns, TurnOptions(seed=0))
-        rows.append([name, len(turns), *map(figures.get, REPLIES)])
+        split = split_of(folder, name, lambda turn: turn.gold.evidence and turn.references)
+        figures = figures_of(split, of_checkpoint(SHIPPED_COLV, split))
+        rows.append([name, len(split.turns), *map(figures.get, REPLIES)])
     publish("replies", markdown(["Split", "Turns", *REPLIES], rows))
 
     rows = []

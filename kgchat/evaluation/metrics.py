@@ -1,75 +1,95 @@
-"""Reply metrics. Papers differ on all of them, so each names the variant that is computed."""
+"""Every metric, with its variant: papers differ on all of them.
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
-from statistics import fmean
+A metric is a formula over sums to which each turn adds, so that dialogues can be resampled.
+"""
 
-from kgchat.chat.turn import PASSED, Reply
-from kgchat.knowledge.words import word_f1, words
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+import numpy as np
+
+# What one turn adds to a metric: a share, which is averaged, or terms for its formula.
+Outcomes = Iterator[tuple[str, float | Sequence[float]]]
+Formula = Callable[[np.ndarray], np.ndarray]  # sums (resamples, terms) -> (resamples,)
+
+SPAN_SHARES = (90, 80, 70, 60, 50)
+RECALL_AT = (1, 10, 50)
+BINS = 10
 
 DESCRIPTIONS = {
     "accuracy": "the top span lies in a gold sentence",
-    "span_accuracy": "it also has the gold's first and last word",
+    "span_accuracy": "CoLV's ACC: it has the gold's first and last word",
+    **{
+        f"span_accuracy@{share}": f"it shares {share}% of the words in it or the gold"
+        for share in SPAN_SHARES
+    },
     "span_f1": "unigram F1 of the top span with a gold quote",
     "precision": "answered turns whose span was right",
     "fact_accuracy": "the top fact is a gold fact",
-    "recall@1": "gold entities that diffusion ranks first",
-    "recall@10": "gold entities in its top 10",
-    "recall@50": "gold entities in its top 50",
+    **{f"recall@{k}": f"gold entities in diffusion's top {k}" for k in RECALL_AT},
     "factoid_entity_accuracy": "the reply's entities that are gold; turns with facts",
     "factoid_entity_recall": "gold entities in the reply; turns with facts",
-    "entity_accuracy": "as above, over all turns with a gold entity",
-    "entity_recall": "as above, over all turns with a gold entity",
-    "entity_count": "entities in a reply, on average",
+    "entity_accuracy": "the reply's entities that are gold; turns with any",
+    "entity_recall": "gold entities in the reply; turns with any",
+    "entity_count": "entities in a reply, over the scored turns",
     "answer": "turns with evidence that were answered",
     "abstain": "unanswerable turns marked unknown",
     "knows": "the mean of answer and abstain",
-    "calibration_error": "of the likeliest status: ECE over 10 bins",
-    "perplexity": "per subword; own span, z_r at its prior mean",
-    "bleu_4": "sacrebleu: corpus, 13a, lower case",
-    "rouge_1": "rouge-score: mean F, no stemming",
-    "rouge_2": "rouge-score: mean F, no stemming",
+    "calibration_error": f"of the likeliest status: ECE over {BINS} bins",
+    "perplexity": "per subword of the model's own tokenizer; own span, z_r at its prior mean",
+    "bleu_4": "sacrebleu: corpus, 13a, lower case, exp smoothing",
+    "rouge_1": "rouge-score: mean F, no stemming, best reference",
+    "rouge_2": "rouge-score: mean F, no stemming, best reference",
+    "distinct_1": "different words / all words, over the split",
     "distinct_2": "different word pairs / all pairs, over the split",
-    "f1": "mean unigram F1, without articles",
+    "f1": "ParlAI: mean unigram F1, best reference",
+    "knowledge_f1": "ParlAI: the same with the gold quote; 0 where there is none",
+    "sample_distinct_1": "different words / all words, in a turn's samples",
+    "sample_distinct_2": "different word pairs / all pairs, in a turn's samples",
+    "self_bleu": "sacrebleu: sentence BLEU of a sample against the turn's others",
+    "empty": "turns with no finished reply; they score 0",
     "passed": "a turn's samples that pass the reply check",
     "quoted": "first replies that are a quote or a fixed phrase",
     "verbatim": "those, and any with F1 of 0.9 or more to their sentence",
     "three_differ": "turns with three replies, no two with F1 of 0.9 or more",
 }
-BINS = 10
+NOT_PERCENTAGES = ("perplexity", "entity_count")
+_HEADLINE = (
+    *("accuracy", "span_accuracy", "perplexity", "bleu_4", "rouge_1", "rouge_2", "distinct_2"),
+    *("f1", "knowledge_f1"),
+)
+_KB_HEADLINE = (
+    *("factoid_entity_accuracy", "factoid_entity_recall", "entity_accuracy", "entity_recall"),
+    *("entity_count", "fact_accuracy", "recall@10"),
+)
 
 
-def calibration_error(decisions: Sequence[tuple[float, bool]]) -> float:
-    """From (confidence, was right): how far the two lie apart, in points."""
-    gaps = [0.0] * BINS
-    for confidence, right in decisions:
-        gaps[min(int(confidence * BINS), BINS - 1)] += confidence - right
-    return 100 * sum(map(abs, gaps)) / len(decisions)
+def headline(measured: Collection[str], asked: Sequence[str] = ()) -> list[str]:
+    """What a table or a plot shows: the metrics asked for, else the paper's and a few more."""
+    usual = _KB_HEADLINE if set(_KB_HEADLINE).intersection(measured) else _HEADLINE
+    return [name for name in asked or usual if name in measured]
 
 
-def check_outcomes(first: Reply, checks: Mapping[str, int]) -> Iterator[tuple[str, float]]:
-    yield "quoted", first.quoted
-    if checks:
-        yield "passed", checks.get(PASSED, 0) / sum(checks.values())
+def formula_of(name: str) -> Formula:
+    return _FORMULAS.get(name, _percentage)
 
 
-def reply_metrics(replies: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, float]:
-    """Percentages. A turn with several references scores its best."""
-    from rouge_score.rouge_scorer import RougeScorer  # slow to import, and not always needed
+def _percentage(sums: np.ndarray) -> np.ndarray:
+    return 100 * sums[:, 0] / sums[:, 1]
+
+
+def _bleu(sums: np.ndarray) -> np.ndarray:
+    """The terms: matched 1- to 4-grams, all of them, the reply's length and the reference's."""
     from sacrebleu.metrics.bleu import BLEU
 
-    turns = list(zip(replies, references, strict=True))
-    scorer = RougeScorer(["rouge1", "rouge2"])
-    rouge = [scorer.score_multi(golds, reply) for reply, golds in turns]
-    # BLEU wants as many references for every turn; a repeated one changes nothing.
-    streams = [
-        [golds[i % len(golds)] for golds in references] for i in range(max(map(len, references)))
-    ]
-    pairs = [pair for reply in replies for pair in pairwise(words(reply))]
-    return {
-        "bleu_4": BLEU(lowercase=True, force=True).corpus_score(replies, streams).score,
-        "rouge_1": 100 * fmean(score["rouge1"].fmeasure for score in rouge),
-        "rouge_2": 100 * fmean(score["rouge2"].fmeasure for score in rouge),
-        "distinct_2": 100 * len(set(pairs)) / max(len(pairs), 1),
-        "f1": 100 * fmean(max(word_f1(reply, gold) for gold in golds) for reply, golds in turns),
-    }
+    rows = sums.round().astype(int).tolist()
+    return np.array([BLEU.compute_bleu(r[:4], r[4:8], r[8], r[9], "exp").score for r in rows])
+
+
+_FORMULAS: dict[str, Formula] = {
+    "bleu_4": _bleu,
+    "perplexity": lambda sums: np.exp(sums[:, 0] / sums[:, 1]),
+    "entity_count": lambda sums: sums[:, 0] / sums[:, 1],
+    "knows": lambda sums: (_percentage(sums[:, :2]) + _percentage(sums[:, 2:])) / 2,
+    # The terms: confidence less correctness in each bin, then the turns.
+    "calibration_error": lambda sums: 100 * abs(sums[:, :BINS]).sum(1) / sums[:, BINS],
+}

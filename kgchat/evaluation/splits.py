@@ -1,0 +1,137 @@
+"""The turns of a split that are scored, with their gold."""
+
+import json
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from kgchat.cache import digest
+from kgchat.data.datasets import DataSet
+from kgchat.data.dialogue import Context, Dialogue, Message
+from kgchat.data.knowledge import kb_loader
+from kgchat.errors import KgchatError
+from kgchat.knowledge.kb.base import KnowledgeBase
+from kgchat.knowledge.kb.names import words_of
+from kgchat.knowledge.pool import Passage, Pool, pool_of
+
+_pool_of = lru_cache(maxsize=8)(pool_of)  # a dialogue's turns often share one
+
+
+@dataclass(frozen=True)
+class GoldTurn:
+    dialogue: int  # its place in the split, from 0
+    context: Context
+    gold: Message
+    passages: tuple[Passage, ...] = ()
+    kb: KnowledgeBase | None = None
+    references: tuple[str, ...] = ()  # the good replies; none where replies are not scored
+
+    @property
+    def message(self) -> int:
+        """Its place in the dialogue, from 0."""
+        return len(self.context.utterances)
+
+    @property
+    def pool(self) -> Pool:
+        return _pool_of(self.passages)
+
+
+@dataclass(frozen=True)
+class Split:
+    data_set: DataSet
+    name: str
+    turns: list[GoldTurn]
+    limit: int | None = None  # set only where it left turns out
+
+    def __str__(self) -> str:
+        return f"{self.data_set.name}/{self.name}"
+
+    @property
+    def dialogues(self) -> int:
+        return len({turn.dialogue for turn in self.turns})
+
+    @property
+    def digest(self) -> str:
+        """Of the turns and their gold, to tell whether predictions were made for these."""
+        return digest(
+            json.dumps([t.dialogue, t.message, t.context.last, t.references, t.gold.evidence])
+            + json.dumps([t.gold.facts, t.gold.entities])
+            for t in self.turns
+        )
+
+
+def open_split(data_set: DataSet, name: str | None = None, limit: int | None = None) -> Split:
+    name = name or next((known for known in ("test", "seen") if known in data_set.splits), "test")
+    read = _kb_turns if data_set.kind == "nkd" else _pool_turns
+    turns = read(data_set, list(data_set.read(name)))
+    if not any(turn.passages or turn.kb for turn in turns):
+        raise KgchatError(
+            f"{data_set.name}/{name} has no labelled turn with a pool or KB. Give the dialogues a "
+            '"pool", and their assistant messages "evidence"; or give the folder a KB, and them '
+            '"facts".'
+        )
+    if not limit or limit >= len(turns):
+        return Split(data_set, name, turns)
+    kept = sorted(random.Random(0).sample(range(len(turns)), limit))
+    return Split(data_set, name, [turns[place] for place in kept], limit)
+
+
+def _pool_turns(_: DataSet, dialogues: list[Dialogue]) -> list[GoldTurn]:
+    turns = [
+        GoldTurn(number, turn.context, turn.gold, turn.passages, references=_references(turn.gold))
+        for number, dialogue in enumerate(dialogues)
+        for turn in dialogue.labelled_turns()
+    ]
+    # Where every reply is its quote, as in QuAC, there is no wording to score. Where only some
+    # are, as in Holl-E, they count like the rest.
+    quotes = ([quote.strip() for quote in turn.gold.evidence or ()] for turn in turns)
+    if all(set(turn.references) <= set(own) for turn, own in zip(turns, quotes, strict=True)):
+        return [replace(turn, references=()) for turn in turns]
+    return turns
+
+
+def _kb_turns(data_set: DataSet, dialogues: list[Dialogue]) -> list[GoldTurn]:
+    kb_of, turns = kb_loader(data_set), []
+    has_entities = any(m.entities for dialogue in dialogues for m in dialogue.messages)
+    for number, dialogue in enumerate(dialogues):
+        kb = kb_of(dialogue)
+        messages = dialogue.messages if has_entities else _with_entities(dialogue, kb)
+        turns += (
+            GoldTurn(number, dialogue.context(place), gold, kb=kb, references=_references(gold))
+            for place, gold in enumerate(messages)
+            if place and gold.role == "assistant"
+            if gold.facts or gold.entities or gold.unanswerable
+        )
+    return turns
+
+
+def _references(gold: Message) -> tuple[str, ...]:
+    texts = [] if gold.unanswerable else [gold.content or "", *gold.references]
+    return tuple(dict.fromkeys(filter(None, map(str.strip, texts))))
+
+
+def _with_entities(dialogue: Dialogue, kb: KnowledgeBase) -> Iterator[Message]:
+    """Each message, labelled with the records that it newly names and its facts do not hold."""
+    said: set[str] = set()
+    for message in dialogue.messages:
+        said.update(id for subject, _, value in message.facts or () for id in (subject, value))
+        named = list(_records_named(message.content or "", kb))
+        new = dict.fromkeys(ids[0] for ids in named if said.isdisjoint(ids))
+        yield message.model_copy(update={"entities": list(new)})
+        said.update(*named)
+
+
+def _records_named(text: str, kb: KnowledgeBase) -> Iterator[list[str]]:
+    """For each name that the text spells in full, the ids that have it. The longest name wins."""
+    words, taken = words_of(text), set[int]()
+    spelt = (name for name in kb.names.candidates(text, words) if name.exact)
+    for name in sorted(spelt, key=lambda name: name.first - name.last):
+        if taken.isdisjoint(places := range(name.first, name.last)):
+            taken.update(places)
+            written = text[words[name.first].start : words[name.last - 1].end]
+            # One character, or one word in lower case, is more often a common word than a name.
+            is_common = len(places) == 1 and (len(written) == 1 or written.islower())
+            ids = [kb.graph.ids[node] for node in name.nodes if kb.is_record(node)]
+            if ids and not is_common:
+                yield ids
