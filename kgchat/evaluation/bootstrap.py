@@ -35,8 +35,6 @@ def resampled(sums: Sequence[np.ndarray], formulas: Sequence[Formula]) -> list[R
 
     The resamples depend on the number of dialogues alone, so any two systems' draws are paired.
     """
-    if not sums:
-        return []
     terms, rng = np.hstack(sums), np.random.default_rng(0)
     count, totals = len(terms), [terms.sum(0, keepdims=True)]
     for _ in range(RESAMPLES // AT_ONCE if count > 1 else 0):

@@ -1,25 +1,28 @@
 """What a system said at each turn, and the JSON Lines file that holds it."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import (
     BaseModel,
     ConfigDict,
+    Discriminator,
     Field,
     NonNegativeInt,
     PositiveInt,
-    ValidationError,
+    RootModel,
+    Tag,
+    field_validator,
 )
 
 from kgchat.chat.turn import Status
-from kgchat.data.dialogue import MAX_FILE_MEGABYTES, MAX_MESSAGE_CHARS
-from kgchat.errors import KgchatError, first_problem
+from kgchat.data.dialogue import MAX_MESSAGE_CHARS
+from kgchat.data.lines import read_lines
+from kgchat.errors import KgchatError
 from kgchat.evaluation.splits import Split
-from kgchat.knowledge.decoding import read_text
 from kgchat.paths import replacing
 
 FORMAT = 1
@@ -55,7 +58,7 @@ class Prediction(BaseModel):
 class Origin(BaseModel, frozen=True):
     """A file's first line, which another system may leave out."""
 
-    format: Literal[1] = 1
+    format: int = FORMAT
     system: str | None = None
     checkpoint: str | None = None
     checked: bool | None = None  # whether replies went through the reply check
@@ -67,6 +70,13 @@ class Origin(BaseModel, frozen=True):
     digest: str | None = None  # Split.digest
     leaks: tuple[str, ...] = ()  # how the system met this split before it was scored
     unlike_papers: tuple[str, ...] = ()  # how its training was not the papers'
+
+    @field_validator("format")
+    @classmethod
+    def _is_known(cls, stored: int) -> int:
+        if stored != FORMAT:
+            raise ValueError(f"this kgchat reads format {FORMAT}, so upgrade it to read {stored}")
+        return stored
 
 
 @dataclass(frozen=True)
@@ -80,31 +90,23 @@ class Predictions:
                 print(line.model_dump_json(exclude_none=True), file=file)
 
 
-class _FirstLine(BaseModel):
-    format: int | None = None
+def _kind_of(line: object) -> str:
+    return "header" if isinstance(line, dict) and "format" in line else "turn"
+
+
+class _Line(RootModel[Origin | Prediction]):
+    root: Annotated[
+        Annotated[Origin, Tag("header")] | Annotated[Prediction, Tag("turn")],
+        Discriminator(_kind_of),
+    ]
 
 
 def read_predictions(path: Path) -> Predictions:
-    origin, turns = Origin(), list[Prediction]()
-    for number, line in enumerate(read_text(path, MAX_FILE_MEGABYTES).split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            stored = None if turns else _FirstLine.model_validate_json(line).format
-            if stored is None:
-                turns.append(Prediction.model_validate_json(line))
-            elif stored == FORMAT:
-                origin = Origin.model_validate_json(line)
-            else:
-                raise KgchatError(
-                    f"{path} has predictions format {stored}, and this kgchat reads format "
-                    f"{FORMAT}. Upgrade kgchat."
-                )
-        except ValidationError as error:
-            raise KgchatError(
-                f"{path}:{number} is not a prediction ({first_problem(error)}). "
-                f"Write one a line, like {EXAMPLE}."
-            ) from None
+    lines = [line.root for line in read_lines(path, _Line, "a prediction", EXAMPLE)]
+    origin = lines[0] if isinstance(lines[0], Origin) else Origin()
+    if any(isinstance(line, Origin) for line in lines[1:]):
+        raise KgchatError(f'{path} has "format" after its first line. Give one run in a file.')
+    turns = [line for line in lines if isinstance(line, Prediction)]
     return Predictions(origin.model_copy(update={"system": origin.system or path.stem}), turns)
 
 
@@ -151,14 +153,18 @@ def check_against(split: Split, predictions: Predictions, path: Path) -> None:
 
 def _mismatch(wanted: list[tuple[int, int]], given: list[tuple[int, int]]) -> str | None:
     if extra := set(given).difference(wanted):
-        return f"has {len(extra):,} turns that are not scored, first {_named(min(extra))}"
+        return f"has {_counted(extra)} not scored, first {_named(min(extra))}"
     if missing := set(wanted).difference(given):
-        return f"lacks {len(missing):,} turns, first {_named(min(missing))}"
+        return f"lacks {_counted(missing)}, first {_named(min(missing))}"
     for place, (due, found) in enumerate(zip_longest(wanted, given)):
         if due != found:
             fault = "twice" if found in given[:place] else f"before {_named(due)}"
             return f"has {_named(found)} {fault}"
     return None
+
+
+def _counted(turns: Sized) -> str:
+    return f"{len(turns):,} turn{'s' * (len(turns) > 1)}"
 
 
 def _named(turn: tuple[int, int]) -> str:

@@ -64,7 +64,7 @@ class Split:
 def open_split(data_set: DataSet, name: str | None = None, limit: int | None = None) -> Split:
     name = name or next((known for known in ("test", "seen") if known in data_set.splits), "test")
     read = _kb_turns if data_set.kind == "nkd" else _pool_turns
-    turns = read(data_set, list(data_set.read(name)))
+    turns = read(data_set, data_set.read(name))
     if not any(turn.passages or turn.kb for turn in turns):
         raise KgchatError(
             f"{data_set.name}/{name} has no labelled turn with a pool or KB. Give the dialogues a "
