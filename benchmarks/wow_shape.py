@@ -42,7 +42,7 @@ class Writer:
         # Sentences are slices of one long text, which is much faster than drawing each word.
         self.text = self.rng.choices(WORDS, cum_weights=ZIPF, k=min(500_000, 2_000 * dialogues))
         self.articles: dict[int, tuple[str, list[str]]] = {}
-        self.small_talk = [self.sentence(8, 28) for _ in range(10 * CANDIDATE_REPLIES)]
+        self.small_talk = [self.sentence(6, 22) for _ in range(10 * CANDIDATE_REPLIES)]
 
     def sentence(self, shortest: int, longest: int) -> str:
         start = self.rng.randrange(len(self.text) - longest)
@@ -53,7 +53,7 @@ class Writer:
         if number not in self.articles:
             size = self.rng.randint(2, 8) if number % ARTICLES_A_TOPIC else self.rng.randint(6, 12)
             title = f"{self.sentence(2, 3)[:-1]} {number}"
-            self.articles[number] = title, [self.sentence(12, 42) for _ in range(size)]
+            self.articles[number] = title, [self.sentence(9, 33) for _ in range(size)]
         return self.articles[number]
 
     def dialogue(self, file: str) -> dict:
@@ -67,7 +67,7 @@ class Writer:
         turns: list[dict] = []
         for number in range(rng.choice([8, 10] if wizard else [8, 9, 10])):
             role = "Wizard" if number % 2 == wizard else "Apprentice"
-            turn = {"speaker": f"{number % 2}_{role}", "text": self.sentence(8, 28)}
+            turn = {"speaker": f"{number % 2}_{role}", "text": self.sentence(6, 22)}
             if role == "Wizard":
                 turn |= self.choice(title, passage, turns[-2:])
             if file != "train.json":

@@ -4,11 +4,12 @@ import json
 import shutil
 from pathlib import Path
 
-import pooch
 import pytest
+from official_files import contents
 
 from kgchat.data import nkd, preprocess
 from kgchat.data.datasets import DataSet
+from kgchat.data.download import sha256_of
 from kgchat.data.reader import hold_out
 from kgchat.knowledge.kb.files import read_kb
 
@@ -220,7 +221,7 @@ def test_kdconv_labels_are_exactly_facts_of_its_kb(converted):
     assert labels(dialogue) == kb_facts(data_set)
     assert ("雾港", "Information", '第一行\t"雾"\n第二行 完') in labels(dialogue)
     dropped = {"incomplete triples dropped": 1, "repeated triples dropped": 1}
-    split = {"dialogues": 1, "messages with facts": 2, **dropped}
+    split = {"dialogues": 1, **dropped}
     assert data_set.manifest["counts"] == {
         "kb": {"facts": 3, "of them only in the labels": 1, **dropped},
         **dict.fromkeys(["train", "valid", "test"], split),
@@ -257,10 +258,14 @@ def test_redial_merges_messages_and_names_films(converted):
     assert data_set.manifest["counts"]["kb"] == {"films": 3, "with no title dropped": 1}
     assert data_set.manifest["counts"]["train"] == {
         "dialogues": 18,
-        "replies with entities": 18,
-        "messages merged into the one before": 36,
-        "empty messages dropped": 18,
         "unknown @ids left as typed": 18,
+    }
+    assert data_set.manifest["turns"]["train"] == {
+        "read": 144,
+        "labelled": 18,
+        "context only": 72,
+        "dropped as empty": 18,
+        "merged into the one before": 36,
     }
 
 
@@ -281,7 +286,7 @@ def test_metaqa_takes_relations_from_the_question_types(converted):
     assert dialogues[2].messages[0].content == "when was [Cut] 2 released"
     assert labels(dialogues[3]) == {("Fog Port", "directed_by", "Ann Lee")}
     assert set().union(*map(labels, dialogues[:4])) == kb_facts(data_set)
-    split = {"dialogues": 5, "replies with facts": 5, "facts outside the KB": 1}
+    split = {"dialogues": 5, "facts outside the KB": 1}
     assert data_set.manifest["counts"] == {
         "kb": {"facts": 5},
         **dict.fromkeys(["train", "valid", "test"], split),
@@ -298,7 +303,21 @@ def test_metaqa_without_types_labels_only_what_is_certain(converted):
         None,
     ]
     assert "inferred from the KB" in notices
-    assert "test: 5 dialogues, 3 replies with facts, 2 left unlabelled" in notices
+    assert "10 turns read = 3 labelled + 5 context only + 2 left unlabelled" in notices
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_each_turn_read_is_labelled_or_context_or_has_a_reason(converted, name):
+    data_set, notices = converted(name)
+    assert set(data_set.manifest["turns"]) == set(data_set.splits)
+    for split, fates in data_set.manifest["turns"].items():
+        read = fates.pop("read")
+        assert read == sum(fates.values())
+        messages = [message for dialogue in data_set.read(split) for message in dialogue.messages]
+        assert fates["labelled"] == sum(message.is_about_kb for message in messages)
+        assert f"{read} turns read = {fates['labelled']} labelled + " in notices
+    assert data_set.kind == preprocess.KNOWN[name].kind
+    assert f"{name}, made from raw, is not official: " in notices
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar"])
@@ -315,15 +334,15 @@ def test_a_downloaded_archive_gives_what_a_folder_does(kgchat, converted, served
 
 def test_only_the_pinned_checksum_makes_a_set_official(refused, served, monkeypatch):
     write(redial_files())
-    archive = shutil.make_archive("all", "zip", "raw")
+    archive = Path(shutil.make_archive("all", "zip", "raw"))
     moved = preprocess.KNOWN["redial"]._replace(url=f"{served}/all.zip")
     monkeypatch.setitem(preprocess.KNOWN, "redial", moved)
     assert "wrong checksum" in refused("preprocess", "redial")
-    monkeypatch.setitem(preprocess.KNOWN, "redial", moved._replace(sha256=pooch.file_hash(archive)))
+    monkeypatch.setitem(preprocess.KNOWN, "redial", moved._replace(sha256=sha256_of(archive)))
     assert preprocess.open_data_set("redial").official
 
 
-@pytest.mark.parametrize("name", ["nkd", "kdconv", "metaqa"])
+@pytest.mark.parametrize("name", ["holle", "nkd", "kdconv", "metaqa"])
 def test_a_manual_download_says_where_and_what_to_pass(refused, name):
     error = refused("preprocess", name)
     assert "https://github.com/" in error
@@ -360,14 +379,14 @@ def test_bad_input_is_one_line_and_leaves_the_old_set_whole(
     converted, refused, name, file, content, expected
 ):
     converted(name)
-    before = {path.name: path.read_bytes() for path in Path("set").iterdir()}
+    before = contents("set")
     write({file: ""})
     if content is None:
         Path("raw", file).unlink()
     else:
         Path("raw", file).write_bytes(content)
     assert expected in refused("preprocess", name, "--from", "raw", "--out", "set")
-    assert before == {path.name: path.read_bytes() for path in Path("set").iterdir()}
+    assert before == contents("set")
 
 
 def test_a_new_set_replaces_the_files_of_the_old_and_no_others(converted):

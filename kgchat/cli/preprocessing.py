@@ -17,11 +17,11 @@ Source = Annotated[
 
 @commands.command()
 def preprocess(
-    dataset: Annotated[str, Argument(help="wow, nkd, kdconv, redial or metaqa.")],
+    dataset: Annotated[str, Argument(help="wow, holle, nkd, kdconv, redial or metaqa.")],
     source: Source = None,
     out: Annotated[Path | None, Option(help="Where to write; by default kgchat's home.")] = None,
 ) -> None:
-    """Convert a data set's official files to the dialogue format.
+    """Convert a data set's official files to the dialogue format, and count every turn.
 
     Example: kgchat preprocess wow --from wizard_of_wikipedia.tgz
     """

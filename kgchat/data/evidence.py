@@ -16,22 +16,29 @@ class GoldSpan(NamedTuple):
 
 
 def locate(quotes: Sequence[str], pool: Pool) -> list[GoldSpan]:
-    """Every place where a quote stands, at most one for each sentence.
+    """Every place where a quote stands, at most one for each sentence."""
+    spans: dict[int, GoldSpan] = {}
+    for pieces in places(quotes, pool):
+        for span in pieces:
+            spans.setdefault(span.sentence, span)
+    return list(spans.values())
+
+
+def places(quotes: Sequence[str], pool: Pool) -> Iterator[list[GoldSpan]]:
+    """Each place where a quote stands, as its piece of each sentence that it runs through.
 
     Only letters and digits are compared, because splitting changes white space.
     """
     keys = [_key(sentence.text) for sentence in pool]
     starts = [0, *accumulate(map(len, keys))]
     joined = "".join(keys)
-    spans: dict[int, GoldSpan] = {}
-    for quote in filter(None, map(_key, quotes)):
-        places = [_pieces(at, at + len(quote), starts, pool) for at in _occurrences(quote, joined)]
-        # "art" is not in "start" if it stands anywhere as a word.
-        whole = [pieces for pieces in places if all(_is_whole(span, pool) for span in pieces)]
-        for pieces in whole or places:
-            for span in pieces:
-                spans.setdefault(span.sentence, span)
-    return list(spans.values())
+    for quote in filter(_key, quotes):
+        key = _key(quote)
+        found = [_pieces(at, at + len(key), starts, pool) for at in _occurrences(key, joined)]
+        # A sentence "Moon" is not in "New Moon", nor "art" in "start" if it stands as a word.
+        sentences = [p for p in found if [pool[span.sentence].text for span in p] == [quote]]
+        whole = [pieces for pieces in found if all(_is_whole(span, pool) for span in pieces)]
+        yield from sentences or whole or found
 
 
 def narrow(span: GoldSpan, pool: Pool, reply: str) -> GoldSpan:

@@ -8,8 +8,9 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import RootModel
 
+from kgchat.data.counts import Counts
 from kgchat.data.dialogue import Dialogue, Message
 from kgchat.data.reader import KnownSet, Output, Record, distinct, triples
 from kgchat.data.sources import Files
@@ -19,11 +20,12 @@ from kgchat.progress import notice
 
 SPLITS = {"train.json": "train", "dev.json": "valid", "test.json": "test"}
 KB = "kb_film.json"
-_TRIPLES_BY_HEAD = TypeAdapter(
-    dict[str, list[list[str | None]]], config=ConfigDict(coerce_numbers_to_str=True)
-)
 
 Spellings = dict[Triple, Triple]  # the KB's facts, each under its lower-case form
+
+
+class KdConvKb(RootModel[dict[str, list[list[str | None]]]], coerce_numbers_to_str=True):
+    """The triples of each head."""
 
 
 class KdConvFact(Record):
@@ -44,23 +46,20 @@ class KdConvDialogue(Record):
 def read(files: Files, out: Output) -> None:
     kb: Spellings = {}
     if KB in files:
-        distinct([_add(fact, kb) for fact in _published(files, out.counts["kb"])], out.counts["kb"])
+        distinct([_add(fact, kb) for fact in _published(files, out.kb)], out.kb)
     else:
         notice(f"{files.source} has no {KB}, so the KB holds only the labelled triples.")
     published = len(kb)
     for file, split in SPLITS.items():
-        out.split(split, files.dialogues(file, partial(_convert, kb=kb, counts=out.counts[split])))
+        out.split(split, files.dialogues(file, partial(_convert, kb=kb, counts=out.splits[split])))
     if not kb:
         raise KgchatError(f"{files.source} holds no triples. Use the official files.")
     out.lines("kb.jsonl", kb.values())
-    out.report("kb", **{"facts": len(kb), "of them only in the labels": len(kb) - published})
+    out.report_kb(**{"facts": len(kb), "of them only in the labels": len(kb) - published})
 
 
 def _published(files: Files, counts: Counter[str]) -> list[Triple]:
-    try:
-        by_head = _TRIPLES_BY_HEAD.validate_json(files.text(KB))
-    except ValidationError as error:
-        raise files.malformed(KB, error) from None
+    by_head = files.document(KB, KdConvKb).root
     return triples((row for rows in by_head.values() for row in rows), counts)
 
 
@@ -70,12 +69,13 @@ def _add(fact: Triple, kb: Spellings) -> Triple:
     return kb.setdefault((subject.casefold(), relation, value.casefold()), fact)
 
 
-def _convert(record: Any, kb: Spellings, counts: Counter[str]) -> Dialogue:
+def _convert(record: Any, kb: Spellings, counts: Counts) -> Dialogue:
+    turns = KdConvDialogue.model_validate(record).messages
+    counts.read += len(turns)
     messages = []
-    for number, turn in enumerate(KdConvDialogue.model_validate(record).messages):
+    for number, turn in enumerate(turns):
         rows = [(fact.name, fact.attrname, fact.attrvalue) for fact in turn.attrs]
-        facts = distinct([_add(fact, kb) for fact in triples(rows, counts)], counts)
-        counts["messages with facts"] += bool(facts)
+        facts = distinct([_add(fact, kb) for fact in triples(rows, counts.notes)], counts.notes)
         messages.append(
             Message(
                 role="assistant" if number % 2 else "user",
@@ -89,6 +89,7 @@ def _convert(record: Any, kb: Spellings, counts: Counter[str]) -> Dialogue:
 KNOWN_SET = KnownSet(
     read,
     tuple(SPLITS),
+    kind="nkd",
     optional=(KB,),
     part="the film domain",
     ignored=("music/*", "travel/*"),

@@ -6,9 +6,9 @@ this in doubt stays unlabelled. The brackets go, since finding the entity is par
 """
 
 import re
-from collections import Counter
 from typing import NamedTuple
 
+from kgchat.data.counts import Counts, Size
 from kgchat.data.dialogue import Dialogue, Message
 from kgchat.data.reader import KnownSet, Output, triples
 from kgchat.data.sources import Files
@@ -19,6 +19,7 @@ from kgchat.progress import notice
 KB = "kb.txt"
 SPLITS = {"qa_train.txt": "train", "qa_dev.txt": "valid", "qa_test.txt": "test"}
 TYPES = {file: file.replace(".txt", "_qtype.txt") for file in SPLITS}
+PUBLISHED = {"train": Size(96_106), "valid": Size(9_992), "test": Size(9_947)}
 RELATIONS = {  # by X in the types movie_to_X and X_to_movie
     "actor": "starred_actors",
     "director": "directed_by",
@@ -55,13 +56,13 @@ Links = dict[str, dict[Hop, set[str]]]  # where each entity leads
 
 
 def read(files: Files, out: Output) -> None:
-    facts = set(triples(files.lines(KB, _cells), out.counts["kb"]))
+    facts = set(triples(files.lines(KB, _cells), out.kb))
     links: Links = {}
     for subject, relation, value in facts:
         links.setdefault(subject, {}).setdefault(Hop(relation, False), set()).add(value)
         links.setdefault(value, {}).setdefault(Hop(relation, True), set()).add(subject)
     out.text(KB, files.text(KB))
-    out.report("kb", facts=len(facts))
+    out.report_kb(facts=len(facts))
     for file, split in SPLITS.items():
         questions = files.lines(file, _question)
         hops: list[Hop | None]
@@ -74,7 +75,7 @@ def read(files: Files, out: Output) -> None:
             problem = f"has {len(hops):,} types for {len(questions):,} questions"
             raise files.refusal(TYPES[file], problem)
         pairs = zip(questions, hops, strict=True)
-        out.split(split, (_convert(*pair, facts, out.counts[split]) for pair in pairs))
+        out.split(split, (_convert(*pair, facts, out.splits[split]) for pair in pairs))
 
 
 def _cells(line: str) -> list[str]:
@@ -110,28 +111,28 @@ def _inferred_hop(question: Question, links: Links) -> Hop | None:
     return hops[0] if len(hops) == 1 else None
 
 
-def _convert(
-    question: Question, hop: Hop | None, known: set[Triple], counts: Counter[str]
-) -> Dialogue:
+def _convert(question: Question, hop: Hop | None, known: set[Triple], counts: Counts) -> Dialogue:
     before, entity, after, answers = question
     reply = Message(role="assistant", content=", ".join(answers))
+    counts.read += 2
     if hop:
         reply.facts = [
             (answer, hop.relation, entity) if hop.inverse else (entity, hop.relation, answer)
             for answer in answers
         ]
-        counts["replies with facts"] += 1
-        counts.update("facts outside the KB" for fact in reply.facts if fact not in known)
+        counts.notes.update("facts outside the KB" for fact in reply.facts if fact not in known)
     else:
-        counts["left unlabelled, as no one relation fits"] += 1
+        counts.unlabelled["left unlabelled, as no one relation fits"] += 1
     return Dialogue(messages=[Message(role="user", content=before + entity + after), reply])
 
 
 KNOWN_SET = KnownSet(
     read,
     (KB, *SPLITS),
+    kind="nkd",
     optional=tuple(TYPES.values()),
     part="the 1-hop vanilla set",
     ignored=("[23]-hop/*", "[23]-hop/vanilla/*", "ntm/*"),
     page="https://github.com/yuyuz/MetaQA",
+    published=PUBLISHED,
 )

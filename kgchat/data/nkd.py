@@ -10,6 +10,7 @@ from collections import Counter
 
 from pydantic import RootModel
 
+from kgchat.data.counts import WHOLE_SET, Counts, Size
 from kgchat.data.dialogue import Dialogue, Message
 from kgchat.data.reader import KnownSet, Output, Record, distinct, hold_out, triples
 from kgchat.data.sources import Files
@@ -19,7 +20,8 @@ from kgchat.knowledge.kb.files import graph_of
 from kgchat.knowledge.kb.graph import Triple
 
 KB, DATA = "kb.experiment", "data.experiment"
-TEST_SHARE = 800 / (32_177 + 800)
+PUBLISHED = Size(32_977, turns=104_567)
+TEST_SHARE = 800 / PUBLISHED.dialogues
 FIELDS = {"direct_by": "director", "act_by": "actor"}  # values go by their field's name and "_is"
 
 Rows = list[list[str | None]] | None
@@ -40,7 +42,7 @@ def read(files: Files, out: Output) -> None:
     graph = graph_of(parse_json(text, files.place(KB)), KB)
     known, ids = set(map(graph.triple, range(len(graph)))), set(graph.ids)
     out.text(KB, text)
-    out.report("kb", facts=len(graph), **{f"{why} ignored": n for why, n in graph.dropped.items()})
+    out.report_kb(facts=len(graph), **{f"{why} ignored": n for why, n in graph.dropped.items()})
     if re.match(r"\s*\[\s*\[", files.text(DATA)):  # one list, and not a dialogue on each line
         records = list(files.dialogues(DATA, NkdDialogue.model_validate))
     else:
@@ -48,34 +50,34 @@ def read(files: Files, out: Output) -> None:
     if len(records) < 2:
         raise files.refusal(DATA, "has too few dialogues to split")
     for split, part in zip(("train", "test"), hold_out(records, TEST_SHARE), strict=True):
-        out.split(split, (_convert(each.root, known, ids, out.counts[split]) for each in part))
+        out.split(split, (_convert(each.root, known, ids, out.splits[split]) for each in part))
 
 
-def _convert(
-    turns: list[NkdTurn], known: set[Triple], ids: set[str], counts: Counter[str]
-) -> Dialogue:
+def _convert(turns: list[NkdTurn], known: set[Triple], ids: set[str], counts: Counts) -> Dialogue:
+    counts.read += len(turns)
+    notes = counts.notes
     messages = []
     said: set[str] = set()
     asked: list[Triple] = []
     for number, turn in enumerate(turns):
-        named, given = _named(turn, counts), triples(turn.triple or [], counts)
+        named, given = _named(turn, notes), triples(turn.triple or [], notes)
         message = Message(role="assistant" if number % 2 else "user", content=turn.raw_sentence)
         if message.role == "user":
             asked = given
         else:
-            facts = distinct([_as_in_kb(*triple) for triple in asked], counts)
+            facts = distinct([_as_in_kb(*triple) for triple in asked], notes)
             answers = {value for _, _, value in asked}
             entities = [id for id in named if id not in said and id not in answers]
             message.facts, message.entities = facts or None, entities or None
-            counts["replies with facts"] += bool(facts)
-            counts["replies with entities"] += bool(entities)
-            counts.update("facts outside the KB" for fact in facts if fact not in known)
-            counts.update("entities outside the KB" for id in entities if id not in ids)
-            counts.update("triples on a reply dropped, as by the authors" for _ in given)
+            notes["replies with facts"] += bool(facts)
+            notes["replies with entities"] += bool(entities)
+            notes.update("facts outside the KB" for fact in facts if fact not in known)
+            notes.update("entities outside the KB" for id in entities if id not in ids)
+            notes.update("triples on a reply dropped, as by the authors" for _ in given)
             asked = []
         said.update(named)
         messages.append(message)
-    counts.update("triples with no reply dropped" for _ in asked)
+    notes.update("triples with no reply dropped" for _ in asked)
     return Dialogue(messages=messages)
 
 
@@ -85,13 +87,17 @@ def _as_in_kb(subject: str, relation: str, value: str) -> Triple:
     return subject, FIELDS.get(relation, relation.removesuffix("_is")), value
 
 
-def _named(turn: NkdTurn, counts: Counter[str]) -> list[str]:
+def _named(turn: NkdTurn, notes: Counter[str]) -> list[str]:
     mentions = [*(turn.movie or []), *(turn.celebrity or [])]
     ids = [text_of(mention[1]) if len(mention) > 1 else "" for mention in mentions]
-    counts.update("mentions with no id dropped" for id in ids if not id)
+    notes.update("mentions with no id dropped" for id in ids if not id)
     return list(dict.fromkeys(filter(None, ids)))
 
 
 KNOWN_SET = KnownSet(
-    read, (KB, DATA), page="https://github.com/liushuman/neural-knowledge-diffusion"
+    read,
+    (KB, DATA),
+    kind="nkd",
+    page="https://github.com/liushuman/neural-knowledge-diffusion",
+    published={WHOLE_SET: PUBLISHED},
 )

@@ -1,45 +1,51 @@
 """From a known data set's official files to a folder in the dialogue format."""
 
-import shutil
-from contextlib import suppress
+from contextlib import nullcontext
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import pooch
 import yaml
 from pydantic import ValidationError
 
-from kgchat.data import kdconv, metaqa, nkd, redial, wow
+from kgchat.data import holle, kdconv, metaqa, nkd, redial, wow
+from kgchat.data.counts import differences
 from kgchat.data.datasets import FORMAT, MANIFEST, DataSet
+from kgchat.data.download import downloaded, is_address, sha256_of
 from kgchat.data.reader import KnownSet, Output
-from kgchat.data.sources import download, is_address, open_files
+from kgchat.data.sources import open_files
+from kgchat.data.storage import locked, recover, replacing_set
 from kgchat.errors import KgchatError, first_problem
 from kgchat.paths import home
 from kgchat.progress import notice
 
 KNOWN = {
     "wow": wow.KNOWN_SET,
+    "holle": holle.KNOWN_SET,
     "nkd": nkd.KNOWN_SET,
     "kdconv": kdconv.KNOWN_SET,
     "redial": redial.KNOWN_SET,
     "metaqa": metaqa.KNOWN_SET,
 }
+CHECKS = {
+    "checksum": "the archive has the known SHA-256",
+    "counts": "its counts are the published ones, though no checksum vouches for its text",
+}
 
 
 def open_data_set(name: str, source: str | None = None) -> DataSet:
     """A known name, preprocessed if need be, or a folder."""
+    folder = home() / "datasets" / name if name in KNOWN else Path(name)
+    recover(folder)
     if name not in KNOWN:
-        return DataSet.in_folder(Path(name), known=KNOWN)
-    folder = home() / "datasets" / name
-    if source or not (folder / MANIFEST).exists():
+        return DataSet.in_folder(folder, known=KNOWN)
+    if source:
         return preprocess(name, source)
+    if not (folder / MANIFEST).exists():
+        with locked(folder, str(folder)):
+            if not (folder / MANIFEST).exists():  # or it was made while this process waited
+                return _write(name, _source_of(name, None), folder)
     data_set = DataSet.in_folder(folder)
     if not data_set.official:
-        fix = f"`kgchat preprocess {name}` fetches that"
-        notice(
-            f"{name} was made from {data_set.manifest['source']}, which was not checked as the "
-            f"official archive; {fix if KNOWN[name].url else 'no checksum is known for that'}."
-        )
+        _print_standing(data_set, name)
     return data_set
 
 
@@ -49,36 +55,42 @@ def preprocess(name: str, source: str | None = None, out: Path | None = None) ->
             f"There is no reader for {name!r}. Known data sets: {', '.join(KNOWN)}. A folder in "
             "the dialogue format needs no preprocessing."
         )
-    known, folder = KNOWN[name], out or home() / "datasets" / name
-    source = source or known.url
+    source, folder = _source_of(name, source), out or home() / "datasets" / name
+    with locked(folder, str(folder)):
+        return _write(name, source, folder)
+
+
+def _source_of(name: str, given: str | None) -> str:
+    known = KNOWN[name]
+    source = given or known.url
     if not source:
+        optional = f" (and, if you have them, {', '.join(known.optional)})" * bool(known.optional)
         raise KgchatError(
-            f"{name} is a manual download. Get it from {known.page}, and pass the archive or "
-            f"folder that holds {', '.join(known.files)} with --from PATH."
+            f"{name} is a manual download. Get {known.part or 'it'} from {known.page}, and pass "
+            f"the archive or folder that holds {', '.join(known.files)}{optional} with --from PATH."
         )
-    if folder.exists() and any(folder.iterdir()) and not (folder / MANIFEST).exists():
-        raise KgchatError(f"{folder} holds other files. Give --out a new or empty folder.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    # Written beside the folder and moved in at the end, so a failure leaves the old set whole.
-    with TemporaryDirectory(dir=folder.parent, prefix=".") as temporary:
-        scratch = Path(temporary)
-        if source == known.url:
-            raw = download(source, known.sha256, home() / "downloads")
-        else:
-            raw = download(source, None, scratch) if is_address(source) else Path(source)
-        if not raw.exists():
-            raise KgchatError(f"{source} does not exist. Give --from an archive, folder or URL.")
+    if not is_address(source) and not Path(source).exists():
+        raise KgchatError(f"{source} does not exist. Give --from an archive, folder or URL.")
+    return source
+
+
+def _write(name: str, source: str, folder: Path) -> DataSet:
+    known = KNOWN[name]
+    sha256 = known.sha256 if source == known.url else None
+    fetched = downloaded(source, sha256) if is_address(source) else nullcontext(Path(source))
+    with replacing_set(folder) as scratch, fetched as raw:
         output = _convert(known, raw, source, scratch)
         manifest = {
             "format": FORMAT,
+            "name": name,
             "source": source,
-            "official": raw.is_file() and pooch.file_hash(raw) == known.sha256,
-            "files": output.written,
-            "counts": {part: dict(counts) for part, counts in output.counts.items()},
+            **_standing(known, raw, output),
+            **output.summary(),
         }
         (scratch / MANIFEST).write_text(yaml.safe_dump(manifest, sort_keys=False), encoding="utf-8")
-        _move_in([*output.written, MANIFEST], scratch, DataSet(name, folder))
-    return DataSet(name, folder)
+    data_set = DataSet(name, folder)
+    _print_standing(data_set, name)
+    return data_set
 
 
 def _convert(known: KnownSet, raw: Path, source: str, scratch: Path) -> Output:
@@ -99,14 +111,27 @@ def _convert(known: KnownSet, raw: Path, source: str, scratch: Path) -> Output:
     return output
 
 
-def _move_in(files: list[str], scratch: Path, old: DataSet) -> None:
-    """What an earlier run wrote goes, lest its KB or splits pass for the new set's."""
-    stale: list[str] = []
-    with suppress(KgchatError):  # a damaged manifest is one reason to preprocess again
-        stale = old.manifest.get("files") or []
-    old.folder.mkdir(exist_ok=True)
-    for file in files:
-        shutil.move(scratch / file, old.folder / file)
-    for path in old.folder.iterdir():
-        if path.name in stale and path.name not in files:
-            path.unlink()
+def _standing(known: KnownSet, raw: Path, output: Output) -> dict[str, object]:
+    """Whether the set is official, and by which check or why not."""
+    doubts = []
+    if known.sha256:
+        if raw.is_file() and sha256_of(raw) == known.sha256:
+            return {"official": True, "check": "checksum"}
+        doubts.append("it is not the archive with the known checksum")
+    if known.published:
+        difference = next(differences(output.splits, known.published), None)
+        if not difference:
+            return {"official": True, "check": "counts"}
+        doubts.append(difference)
+    why = ", and ".join(doubts) or "no checksum or counts are known to check it against"
+    return {"official": False, "why_not": why}
+
+
+def _print_standing(data_set: DataSet, name: str) -> None:
+    manifest = data_set.manifest
+    if data_set.official:
+        notice(f"{name} is official: {CHECKS[manifest['check']]}.")
+        return
+    why = manifest.get("why_not", "it was not checked as the official archive")
+    fix = f" `kgchat preprocess {name}` fetches the official set." if KNOWN[name].url else ""
+    notice(f"{name}, made from {manifest['source']}, is not official: {why}.{fix}")

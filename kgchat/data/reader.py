@@ -1,14 +1,16 @@
 """What the readers of public data sets share: how each is described, and where it writes."""
 
-import gzip
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from io import TextIOWrapper
 from pathlib import Path
-from typing import IO, NamedTuple, TypeVar
+from typing import IO, Literal, NamedTuple, TypeVar
 
+from isal import igzip
 from pydantic import BaseModel
 
+from kgchat.data.counts import Counts, Size, listed
 from kgchat.data.dialogue import Dialogue
 from kgchat.data.sources import Files
 from kgchat.knowledge.kb.cells import text_of
@@ -23,20 +25,22 @@ class Record(BaseModel, coerce_numbers_to_str=True):
 
 
 class Output:
-    """A data set being written, with counts for each split and for "kb"."""
+    """A data set being written, with counts for each split and for its KB."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.written: list[str] = []
-        self.counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.splits: defaultdict[str, Counts] = defaultdict(Counts)
+        self.kb: Counter[str] = Counter()
 
     def split(self, name: str, dialogues: Iterable[Dialogue]) -> None:
-        number = 0
+        counts = self.splits[name]
         with self._open(f"{name}.jsonl.gz") as lines:
-            for number, dialogue in enumerate(dialogues, 1):
-                dialogue.id = dialogue.id or f"{name}-{number}"
+            for dialogue in dialogues:
+                counts.add(dialogue)
+                dialogue.id = dialogue.id or f"{name}-{counts.dialogues}"
                 print(dialogue.model_dump_json(exclude_defaults=True), file=lines)
-        self.report(name, dialogues=number)
+        notice(f"{name}: {counts}")
 
     def lines(self, file: str, records: Iterable[object]) -> None:
         with self._open(file) as lines:
@@ -47,28 +51,41 @@ class Output:
         with self._open(file) as stream:
             stream.write(text)
 
-    def report(self, part: str, **totals: int) -> None:
-        """Close a part's counts, with its totals in front."""
-        counts = self.counts[part] = Counter(totals | self.counts[part])
-        notice(f"{part}: " + ", ".join(f"{n:,} {what}" for what, n in counts.items()))
+    def report_kb(self, **totals: int) -> None:
+        self.kb = Counter(totals | self.kb)
+        notice(f"kb: {listed(self.kb)}")
+
+    def summary(self) -> dict[str, object]:
+        """For the manifest."""
+        splits = self.splits.items()
+        return {
+            "files": self.written,
+            "turns": {name: {"read": counts.read, **counts.fates} for name, counts in splits},
+            "counts": ({"kb": dict(self.kb)} if self.kb else {})
+            | {name: {"dialogues": counts.dialogues, **counts.notes} for name, counts in splits},
+        }
 
     def _open(self, file: str) -> IO[str]:
         self.written.append(file)
         path = self.folder / file
         if path.suffix == ".gz":
-            return gzip.open(path, "wt", encoding="utf-8", compresslevel=1)
+            # With no date in it, the same dialogues give the same bytes and so the same hash.
+            packed = igzip.IGzipFile(path, "wb", compresslevel=1, mtime=0)
+            return TextIOWrapper(packed, encoding="utf-8", newline="")
         return path.open("w", encoding="utf-8", newline="")
 
 
 class KnownSet(NamedTuple):
     read: Callable[[Files, Output], None]
     files: tuple[str, ...]
+    kind: Literal["colv", "nkd"]  # the model that its labels train
     optional: tuple[str, ...] = ()
     part: str = ""  # where an archive has several parts with the same file names, the one read
     ignored: tuple[str, ...] = ()  # and the paths of the others
     url: str | None = None
     sha256: str | None = None
     page: str = ""  # where to get a set that has no `url`
+    published: Mapping[str, Size] | None = None  # by split
 
 
 def hold_out(items: Sequence[Item], share: float) -> tuple[list[Item], list[Item]]:

@@ -13,6 +13,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from kgchat.data.counts import Counts
 from kgchat.data.dialogue import Dialogue, Message
 from kgchat.data.reader import KnownSet, Output, Record, hold_out
 from kgchat.data.sources import Files
@@ -45,12 +46,12 @@ def read(files: Files, out: Output) -> None:
     train, test = (files.lines(name, RedialDialogue.model_validate_json) for name in (TRAIN, TEST))
     if len(train) < 2:
         raise files.refusal(TRAIN, "has too few dialogues to split")
-    titles = _titles(files, [*train, *test], out.counts["kb"])
+    titles = _titles(files, [*train, *test], out.kb)
     out.lines("kb.jsonl", (_film(id, title) for id, title in titles.items()))
-    out.report("kb", films=len(titles))
+    out.report_kb(films=len(titles))
     train, valid = hold_out(train, VALID_SHARE)
     for split, records in {"train": train, "valid": valid, "test": test}.items():
-        out.split(split, (_convert(record, titles, out.counts[split]) for record in records))
+        out.split(split, (_convert(record, titles, out.splits[split]) for record in records))
     out.lines(
         "mentions.jsonl.gz",
         ({"id": _id(record), "entities": _named(record.messages, titles)} for record in train),
@@ -87,9 +88,10 @@ def _film(id: str, title: str) -> dict[str, str | int]:
     return {"id": id, "title": title}
 
 
-def _convert(record: RedialDialogue, titles: dict[str, str], counts: Counter[str]) -> Dialogue:
+def _convert(record: RedialDialogue, titles: dict[str, str], counts: Counts) -> Dialogue:
     spoken = [message for message in record.messages if message.text.strip()]
-    counts.update("empty messages dropped" for _ in range(len(record.messages) - len(spoken)))
+    counts.read += len(record.messages)
+    counts.dropped["dropped as empty"] += len(record.messages) - len(spoken)
     messages = []
     said: set[str] = set()
     for by_seeker, group in groupby(spoken, lambda message: message.sender == record.seeker):
@@ -102,9 +104,8 @@ def _convert(record: RedialDialogue, titles: dict[str, str], counts: Counter[str
             content=_MENTION.sub(lambda mention: titles.get(mention[1], mention[0]), text),
             entities=new if new and not by_seeker else None,
         )
-        counts["replies with entities"] += bool(message.entities)
-        counts["messages merged into the one before"] += len(run) - 1
-        counts.update(
+        counts.dropped["merged into the one before"] += len(run) - 1
+        counts.notes.update(
             "unknown @ids left as typed" for id in _MENTION.findall(text) if id not in titles
         )
         messages.append(message)
@@ -125,4 +126,4 @@ def _plain(text: str) -> str:
     return clean(_ESCAPE.sub(lambda escape: html.unescape(escape[0]), text))
 
 
-KNOWN_SET = KnownSet(read, (TRAIN, TEST), optional=(MOVIES,), url=URL, sha256=SHA256)
+KNOWN_SET = KnownSet(read, (TRAIN, TEST), kind="nkd", optional=(MOVIES,), url=URL, sha256=SHA256)

@@ -1,7 +1,8 @@
-"""A data set's raw files, wherever they are: at an address, in an archive or in a folder."""
+"""A data set's raw files, wherever they are: in an archive or in a folder."""
 
 import codecs
-import gzip
+import lzma
+import os
 import tarfile
 import zipfile
 import zlib
@@ -11,39 +12,27 @@ from dataclasses import dataclass
 from functools import partial
 from io import BufferedReader
 from pathlib import Path, PurePath
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 
 import ijson
-import pooch
-from pydantic import ValidationError
+from isal import igzip, isal_zlib
+from pydantic import TypeAdapter, ValidationError
 
 from kgchat.errors import KgchatError, first_problem
-from kgchat.progress import notice, stderr
 
-TIMEOUT_SECONDS = 30
-_DAMAGED_ARCHIVE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
+_GZIP_START = b"\x1f\x8b"
+_DAMAGED_ARCHIVE = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    igzip.BadGzipFile,
+    isal_zlib.error,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+)
 
 Parsed = TypeVar("Parsed")
 _Opener = Callable[[], Any]  # gives a binary stream
-
-
-def is_address(source: str) -> bool:
-    return source.startswith(("http://", "https://"))
-
-
-def download(url: str, sha256: str | None, folder: Path) -> Path:
-    notice(f"Fetching {url}")
-    pooch.get_logger().setLevel("ERROR")
-    downloader = pooch.HTTPDownloader(progressbar=stderr.is_terminal, timeout=TIMEOUT_SECONDS)
-    by_hand = "Download the archive another way and pass it with --from FILE."
-    try:
-        return Path(pooch.retrieve(url, sha256, path=folder, downloader=downloader))
-    except OSError as error:
-        response = getattr(error, "response", None)
-        cause = f"HTTP {response.status_code}" if response is not None else type(error).__name__
-        raise KgchatError(f"Cannot download {url} ({error.strerror or cause}). {by_hand}") from None
-    except ValueError:
-        raise KgchatError(f"The download of {url} has the wrong checksum. {by_hand}") from None
 
 
 @dataclass(frozen=True)
@@ -66,6 +55,13 @@ class Files:
                 return stream.read().decode("utf-8-sig")
             except UnicodeDecodeError:
                 raise self.refusal(name, "is not UTF-8 text") from None
+
+    def document(self, name: str, shape: Any) -> Any:
+        """A JSON file, read whole. Unlike `dialogues`, it takes the NaN that Python writes."""
+        try:
+            return TypeAdapter(shape).validate_json(self.text(name))
+        except ValidationError as error:
+            raise self.malformed(name, error) from None
 
     def lines(self, name: str, parse: Callable[[str], Parsed]) -> list[Parsed]:
         parsed = []
@@ -144,5 +140,10 @@ def _members(raw: Path, stack: ExitStack) -> list[tuple[PurePath, _Opener]]:
         zipped = stack.enter_context(zipfile.ZipFile(raw))
         inner = [info for info in zipped.infolist() if not info.is_dir()]
         return [(PurePath(info.filename), partial(zipped.open, info)) for info in inner]
-    tar = stack.enter_context(tarfile.open(raw))  # noqa: SIM115
-    return [(PurePath(info.name), partial(tar.extractfile, info)) for info in tar if info.isfile()]
+    file = stack.enter_context(raw.open("rb"))
+    # tarfile knows gzip too, but unpacks it at half the speed.
+    stream = stack.enter_context(igzip.open(file)) if file.peek().startswith(_GZIP_START) else file
+    tar = stack.enter_context(tarfile.open(fileobj=stream))  # noqa: SIM115
+    members = [info for info in tar if info.isfile()]
+    cast(IO[bytes], tar.fileobj).seek(0, os.SEEK_END)  # a CRC is checked only at the end
+    return [(PurePath(info.name), partial(tar.extractfile, info)) for info in members]

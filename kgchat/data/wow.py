@@ -5,12 +5,12 @@ turn's own passages were retrieved with the gold reply, so they are never used. 
 natural place, and is not added when the pool lacks it.
 """
 
-from collections import Counter
 from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
 
+from kgchat.data.counts import Counts, Size
 from kgchat.data.dialogue import Dialogue, Message
 from kgchat.data.reader import KnownSet, Output
 from kgchat.data.sources import Files
@@ -24,6 +24,13 @@ SPLITS = {
     "valid_topic_split.json": "valid_unseen",
     "test_random_split.json": "seen",
     "test_topic_split.json": "unseen",
+}
+PUBLISHED = {  # dialogues as in the CoLV paper, and turns as ParlAI's tests pin them
+    "train": Size(18_430, labelled_turns=74_092),
+    "valid_seen": Size(981, 8_909, 3_939),
+    "valid_unseen": Size(967),
+    "seen": Size(965, 8_715, 3_865),
+    "unseen": Size(968),
 }
 NO_KNOWLEDGE = "no_passages_used"
 
@@ -48,26 +55,27 @@ class WowDialogue(BaseModel):
 def read(files: Files, out: Output) -> None:
     for file in files:
         split = SPLITS[file]
-        out.split(split, files.dialogues(file, partial(convert, counts=out.counts[split])))
+        out.split(split, files.dialogues(file, partial(convert, counts=out.splits[split])))
 
 
-def convert(record: Any, counts: Counter[str]) -> Dialogue:
+def convert(record: Any, counts: Counts) -> Dialogue:
     source = WowDialogue.model_validate(record)
     wizard_turns = [number for number, turn in enumerate(source.dialog) if turn.by_wizard]
     # ParlAI, and so every paper, leaves out the last wizard turn when the wizard speaks first.
     left_out = wizard_turns[-1:] if wizard_turns[:1] == [0] else []
+    counts.read += len(source.dialog)
     messages = []
     for number, turn in enumerate(source.dialog):
         message = Message(role="assistant" if turn.by_wizard else "user", content=turn.text)
         if number in left_out:
-            counts["last turns left unlabelled, as in ParlAI"] += 1
+            counts.unlabelled["last turns left unlabelled, as in ParlAI"] += 1
         elif turn.by_wizard:
             message.pool = _pool(source, number)
-            message.evidence = [s for s in turn.checked_sentence.values() if s != NO_KNOWLEDGE][:1]
-            offered = {sentence for passage in message.pool for sentence in passage.sentences or ()}
-            counts["labelled turns"] += 1
-            counts["with no knowledge"] += not message.evidence
-            counts["with the gold outside the pool"] += not offered.issuperset(message.evidence)
+            gold = next(iter(turn.checked_sentence.values()), NO_KNOWLEDGE)
+            message.evidence = [] if gold == NO_KNOWLEDGE else [gold]
+            offered = gold == NO_KNOWLEDGE or any(gold in (p.sentences or ()) for p in message.pool)
+            counts.notes["with no knowledge"] += not message.evidence
+            counts.notes["with the gold outside the pool"] += not offered
         messages.append(message)
     return Dialogue(topic=source.chosen_topic, messages=messages)
 
@@ -81,4 +89,4 @@ def _pool(source: WowDialogue, number: int) -> tuple[Passage, ...]:
     return tuple(Passage(title=title, sentences=texts) for title, texts in passages.items())
 
 
-KNOWN_SET = KnownSet(read, tuple(SPLITS), url=URL, sha256=SHA256)
+KNOWN_SET = KnownSet(read, tuple(SPLITS), kind="colv", url=URL, sha256=SHA256, published=PUBLISHED)
