@@ -120,7 +120,8 @@ def _has_header(rows: list[list[str]]) -> bool:
     if len(rows[0]) != 2:
         return True
     # A column holds one kind of value. "Colour, red; Weight, 5 kg; Frame, steel" are pairs.
-    return len({any(map(str.isdigit, row[-1])) for row in rows[1:]}) == 1
+    are_names = all(cell[:1].isalpha() and cell.count(" ") < 3 for cell in rows[0] if cell)
+    return are_names and len({any(map(str.isdigit, row[-1])) for row in rows[1:]}) == 1
 
 
 def _row_texts(cells: list[tuple[str, str]]) -> Iterator[str]:

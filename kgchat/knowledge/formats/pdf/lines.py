@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from ctypes import addressof, c_double, create_string_buffer
 from dataclasses import dataclass
+from itertools import pairwise
 from math import hypot
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from pypdfium2 import PdfTextPage, raw
 MARKER = re.compile(r"[-–*•◦▪▫‣·●○■□➢✓\x7f\ue000-\uf8ff]|\(?(?:\d{1,2}|[a-z])\)|\d{1,2}\.")
 _END_HYPHEN = "\x02"  # how PDFium marks a hyphen at the end of a line
 _WORD = re.compile(rf"[^\s\0{_END_HYPHEN}]+{_END_HYPHEN}?")
+_DIGIT = re.compile(r"[-−]?\d")
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _SPELLING = str.maketrans({_END_HYPHEN: "-", "\xad": "-"}) | _LIGATURES
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi\b|cmbx|sfbx", re.IGNORECASE)
@@ -37,6 +39,11 @@ class Line:
     style: Style
 
 
+@dataclass(slots=True)
+class _Word(Line):
+    least_gap: float  # before it, in ems, that would be more than a space
+
+
 class _Pen(NamedTuple):
     style: Style
     cos: float  # of the direction of writing
@@ -44,18 +51,22 @@ class _Pen(NamedTuple):
 
 
 def lines_of(text_page: PdfTextPage, page: int) -> Iterator[Line]:
-    words: list[Line] = []
-    for word, least_gap in _words(text_page, page):
-        if words and not _follows(words, word, least_gap):
-            yield _joined(words)
-            words = []
-        words.append(word)
-    if words:
-        yield _joined(words)
+    bands: list[list[_Word]] = []  # the words at one height
+    for word in _words(text_page, page):
+        if bands and _is_level(bands[-1][-1], word):
+            bands[-1].append(word)
+        else:
+            bands.append([word])
+    cuts = [_cuts(band) for band in bands]
+    steps = list(pairwise(range(len(bands))))
+    for known, other in [*steps, *((below, above) for above, below in reversed(steps))]:
+        if cuts[other] and not cuts[known] and _is_justified(bands[other], bands[known]):
+            cuts[other] = []
+    for band, starts in zip(bands, cuts, strict=True):
+        yield from (_joined(band[start:end]) for start, end in pairwise([0, *starts, len(band)]))
 
 
-def _words(text_page: PdfTextPage, page: int) -> Iterator[tuple[Line, float]]:
-    """Each with the least gap before it, in ems, that would be more than a space."""
+def _words(text_page: PdfTextPage, page: int) -> Iterator[_Word]:
     handle = text_page.raw
     codes = (raw.FPDFText_GetUnicode(handle, index) for index in range(text_page.count_chars()))
     text = "".join(chr(code) if code < 0x110000 else " " for code in codes)
@@ -75,7 +86,20 @@ def _words(text_page: PdfTextPage, page: int) -> Iterator[tuple[Line, float]]:
         right = max(box.left * cos, box.right * cos) + max(box.top * sin, box.bottom * sin)
         is_typed = text[start - 1] == " " and not raw.FPDFText_IsGenerated(handle, start - 1)
         least_gap = 0.7 if drawn_by != before else 3 if is_typed else 1.15
-        yield Line(_spelled(found[0]), page, left, right, height, style), least_gap
+        word = found[0]
+        for digit in _DIGIT.finditer(word, 1):
+            raw.FPDFText_GetCharOrigin(handle, start + digit.start(), x, y)
+            if y.value * cos - x.value * sin > height + style.size / 5:
+                word = _with_power(word, digit.start())
+                break
+        yield _Word(_spelled(word), page, left, right, height, style, least_gap)
+
+
+def _with_power(word: str, start: int) -> str:
+    """Ten to the sixth is not 106. After a stop or a comma, a raised number marks a footnote."""
+    if word[start - 1] in ".,;:":
+        return word[:start]
+    return f"{word[:start]}^{word[start:]}"
 
 
 def _spelled(word: str) -> str:
@@ -95,13 +119,27 @@ def _pen(text_page: PdfTextPage, index: int) -> _Pen:
     return _Pen(style, matrix.a / length, matrix.b / length)
 
 
-def _follows(words: Sequence[Line], word: Line, least_gap: float) -> bool:
-    last = words[-1]
+def _is_level(last: Line, word: Line) -> bool:
     size = max(last.style.size, word.style.size)
-    if abs(word.y - last.y) > 0.6 * size or word.left < last.left:
-        return False
-    is_item = len(words) == 1 and MARKER.fullmatch(last.text)
-    return word.left - last.right < (max(3, least_gap) if is_item else least_gap) * size
+    return abs(word.y - last.y) <= 0.6 * size and word.left >= last.left
+
+
+def _cuts(band: Sequence[_Word]) -> list[int]:
+    """Where a cell starts. The gap after a list's marker is no such place."""
+    cuts: list[int] = []
+    for number, (last, word) in enumerate(pairwise(band), 1):
+        is_item = number - 1 == (cuts[-1] if cuts else 0) and MARKER.fullmatch(last.text)
+        if word.left - last.right > (3 if is_item else word.least_gap) * word.style.size:
+            cuts.append(number)
+    return cuts
+
+
+def _is_justified(band: Sequence[Line], neighbour: Sequence[Line]) -> bool:
+    """In a narrow column, spaces are stretched evenly until the line is as wide as the others."""
+    size = band[0].style.size
+    gaps = [word.left - last.right for last, word in pairwise(band)]
+    offset = abs(band[0].left - neighbour[0].left) + abs(band[-1].right - neighbour[-1].right)
+    return offset < 3 * size and max(gaps) < min(min(gaps) + size / 3, 10 * size)
 
 
 def _joined(words: Sequence[Line]) -> Line:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from kgchat.knowledge.formats.pdf.lines import Line
 
@@ -18,20 +18,16 @@ _Band = list[Line]  # the lines at one height
 
 def without_margins(pages: Sequence[list[Line]], body_size: float) -> list[Line]:
     edges = [edge for page in pages if page for edge in _edges(page)]
-    marks = [{mark for band in edge[:_DEEPEST] for mark in _marks(band)} for edge in edges]
-    seen = Counter(
-        mark for top, foot in zip(marks[::2], marks[1::2], strict=True) for mark in top | foot
-    )
+    seen = Counter(mark for edge in edges for band in _set_apart(edge) for mark in _marks(band))
     often = 2 if len(pages) <= 4 else 3
     dropped: set[int] = set()
     for edge in edges:
-        for count, band in enumerate(edge[: min(_DEEPEST, len(edge) - 1)], 1):
+        for band in edge[: min(_DEEPEST, len(edge) - 1)]:
             is_running = any(seen[mark] >= often for mark in _marks(band))
-            is_heading = band[0].style.size > 1.15 * body_size
-            if is_heading or not (is_running or _PAGE_NUMBER.fullmatch(_text(band))):
+            is_number = _PAGE_NUMBER.fullmatch(_text(band)) and band in _set_apart(edge)
+            if band[0].style.size > 1.15 * body_size or not (is_running or is_number):
                 break
-            if _stands_apart(edge[count - 1 : count + 2]):
-                dropped.update(id(line) for outer in edge[:count] for line in outer)
+            dropped.update(map(id, band))
     return [line for page in pages for line in page if id(line) not in dropped]
 
 
@@ -53,8 +49,11 @@ def _marks(band: _Band) -> set[tuple[int, str | int]]:
     return {(height, text), *((height, lead) for lead in leads)}
 
 
-def _stands_apart(bands: list[_Band]) -> bool:
-    """A table's header also opens every page, but it keeps the spacing of its rows."""
-    outer, inner, *further = (band[0] for band in bands)
-    gap, spacing = abs(outer.y - inner.y), abs(inner.y - further[0].y) if further else 0
-    return gap > 3 * outer.style.size or gap > max(1.5 * outer.style.size, 1.25 * spacing)
+def _set_apart(edge: list[_Band]) -> list[_Band]:
+    """Those outside a wide gap. A table's header opens every page too, but at its rows' spacing."""
+    gaps = [abs(outer[0].y - inner[0].y) for outer, inner in pairwise(edge)]
+    for count, (gap, spacing) in enumerate(pairwise([*gaps, 0][: _DEEPEST + 1]), 1):
+        size = edge[count - 1][0].style.size
+        if gap > 3 * size or gap > max(1.5 * size, 1.25 * spacing):
+            return edge[:count]
+    return []

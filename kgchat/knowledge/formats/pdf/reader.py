@@ -79,9 +79,9 @@ class _Writer:
         ((self._body_size, _),) = sizes.most_common(1)
 
     def write(self) -> None:
-        lines = without_margins(self._pages, self._body_size)
+        lines = _without_contents(without_margins(self._pages, self._body_size))
         indents: list[float] = []  # of the lists that are open
-        lead_in = None  # the left edge of a paragraph that announces a list
+        lead_in = None  # the left edge of a paragraph that may announce a list
         for part in parts_of(lines, self._body_size, self._outline):
             if isinstance(part, list):
                 self._layout.table(self._rows(part))
@@ -90,7 +90,9 @@ class _Writer:
             marker, level = marker_of(part.lines[0]), self._level(part, text)
             # A browser draws its bullets as shapes, so only the indent shows a list.
             is_indented = lead_in is not None and 0.5 < (part.left - lead_in) / part.style.size < 8
-            if level is None and (marker or is_indented):
+            if level is None and (
+                marker or (is_indented and part.left > min(indents, default=0) - 2)
+            ):
                 indents = [*(left for left in indents[:8] if left < part.left - 2), part.left]
                 self._layout.add(text[len(marker) :], pages, len(indents))
                 continue
@@ -108,9 +110,8 @@ class _Writer:
             return None
         if size > 1.08 * self._body_size:
             return -size
-        is_item = marker_of(paragraph.lines[0])[:1].isdigit() is False and marker_of(
-            paragraph.lines[0]
-        )
+        marker = marker_of(paragraph.lines[0])
+        is_item = marker and not marker[0].isdigit()
         return listed or (_BOLD_LEVEL if bold and size >= self._body_size and not is_item else None)
 
     def _text(self, lines: Sequence[Line]) -> tuple[str, list[int]]:
@@ -156,6 +157,17 @@ class _Writer:
                 column = number if len(row) == len(columns) else shared.index(max(shared))
                 cells[column] += f" {self._text(cell.lines)[0]}"
             yield row[0].lines[0].page, cells
+
+
+def _without_contents(lines: list[Line]) -> list[Line]:
+    """A table of contents repeats other lines, with dots and a page number after each."""
+    texts = {line.text for line in lines}
+    entries = ((line, _LEADER.split(line.text)) for line in lines)
+    return [
+        line
+        for line, (title, *rest) in entries
+        if not (rest and rest[-1].isdigit() and title in texts)
+    ]
 
 
 def _is_full(above: Line, line: Line, near: Sequence[Line]) -> bool:
