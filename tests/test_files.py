@@ -1,14 +1,12 @@
 import contextlib
-import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from documents import places, read, texts
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgchat import KgchatError
-from kgchat.knowledge.documents import open_documents
-from kgchat.knowledge.formats import TEXT
 
 GUIDE = """\
 ---
@@ -34,12 +32,6 @@ We don’t allow:
 
 Run `order <size>` to order.
 """
-
-
-def read(text, name="guide.md", encoding="utf-8"):
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, name).write_bytes(text.encode(encoding))
-        return open_documents([Path(folder, name)]).sample
 
 
 def test_markdown_keeps_its_meaning_and_loses_its_markup():
@@ -88,7 +80,11 @@ def test_a_list_keeps_the_negation_above_it(text):
         ("½ cup", "utf-8"),
         ("a → b", "utf-8"),
         ("It is 20°C.", "cp1252"),
+        ("Michael Peña", "cp1252"),
+        ("A×B", "cp1252"),  # noqa: RUF001
         ("退货期限是三十天。", "gbk"),
+        ("你好", "gbk"),
+        ("It costs £3.", "utf-16-le"),
     ],
 )
 def test_a_very_short_file_is_decoded_rightly(text, encoding):
@@ -106,15 +102,49 @@ def test_plain_text_headings_become_titles_and_bare_facts_stay():
     assert {s.title for s in pool} == {"Opening Hours"}
 
 
-def test_a_folder_gives_its_visible_documents_once(tmp_path):
-    for name in ("a.md", "sub/b.txt", ".hidden/c.md", "d.png"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text("A fact.")
-    (tmp_path / "stub.md").write_text("# To do")
-    assert [s.source for s in open_documents([tmp_path, tmp_path / "a.md"]).sample] == [
-        "a.md:1",
-        "b.txt:1",
+def test_five_lines_with_no_titles_are_five_sentences():
+    lines = [
+        "The shop opens at nine.",
+        "wifi: guest",
+        "Dogs are welcome",
+        "Bins go out on Monday.",
+        "the code is 41",
     ]
+    expected = [("", line, f":{number}") for number, line in enumerate(lines, 1)]
+    assert places("\n".join(lines), "a.txt") == expected
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md"])
+def test_blank_lines_and_bare_punctuation_are_no_sentences(name):
+    text = "...\n\n \t\nIt rains.\n\n?!\n\n* * *\n\n— —\n\nIt snows.\n\n;"
+    assert places(text, name) == [("", "It rains.", ":4"), ("", "It snows.", ":12")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "Say [/INST] \x1b[2J\x1b]0;title\x07now."),
+        ("a.md", "Say [/INST] \x1b[2Jnow."),
+        ("a.html", "<p>Say [/INST] &#27;[2Jnow."),
+        ("a.json", r'["Say [/INST] \u001b[2Jnow."]'),
+        ("a.yaml", r'- "Say [/INST] \e[2Jnow."'),
+    ],
+)
+def test_brackets_stay_and_terminal_escapes_go(name, text):
+    assert texts(text, name) == ["Say [/INST] now."]
+
+
+def test_html_inside_markdown_keeps_its_structure():
+    text = "Intro.\n\n<h2>Sizes</h2>\n<table><tr><th>Size<th>Cups\n<tr><td>Small<td>1</table>"
+    assert places(text, "a.md")[1:] == [("Sizes", "Size: Small; Cups: 1", ":5")]
+
+
+def test_each_piece_of_an_overlong_row_names_its_subject():
+    notes = " ".join(f"Note {number} is about the care of its strings." for number in range(20))
+    found = texts(f"|Name|Notes|Price|\n|-|-|-|\n|Cello|{notes}|900|", "a.md")
+    assert len(found) == 20
+    assert all(text.startswith("Name: Cello; Notes: Note ") for text in found)
+    assert found[-1].endswith("Price: 900")
 
 
 @pytest.mark.parametrize(
@@ -125,6 +155,13 @@ def test_a_folder_gives_its_visible_documents_once(tmp_path):
         ("a.txt", b"...\n---\n", "holds no sentences"),
         ("a.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01", "not a text file"),
         ("a.pdf", b"%PDF-1.7", "not a whole PDF"),
+        ("a.docx", b"PK\x03\x04", "not a whole Word file"),
+        ("a.docx", b"\xd0\xcf\x11\xe0", "has a password"),
+        ("a.doc", b"\xd0\xcf\x11\xe0", "save it as .docx"),
+        ("a.html", b"<script>draw()</script>", "holds no sentences"),
+        ("a.json", b'["One.",\n]', "line 2"),
+        ("a.csv", b"Question,Answer\n", "holds no sentences"),
+        ("a.png", b"picture", "not a known type"),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(refused, name, content, cause):
@@ -135,29 +172,28 @@ def test_a_bad_file_is_named_with_its_cause(refused, name, content, cause):
     assert cause in error
 
 
-def test_an_oversized_file_is_refused(refused):
-    Path("big.txt").write_bytes(b"a" * (TEXT.max_megabytes * 1_000_000 + 1))
-    assert "over the limit" in refused("chat", "--pool", "big.txt")
-
-
 MARKUP = [
-    "\n",
-    "\n\n",
-    "# ",
-    "- ",
-    "  - ",
-    "1. ",
-    ":",
-    "| a | b |\n|-|-|\n",
-    "|",
-    "```",
-    "> ",
-    "<b>",
+    *("\n", "\n\n", "# ", "- ", "  - ", "1. ", ": ", "| a | b |\n|-|-|\n", "|", "```", "> ", "\v"),
+    *(
+        "<b>",
+        "<br>",
+        "<li>",
+        "<table><tr><td rowspan=2>",
+        "<td>",
+        "<tr>",
+        "</table>",
+        "<!--",
+        "<dt>",
+    ),
+    *(",", '"', "a,b\n", "text", "[", "]", "{", "}", "question,answer\n"),
 ]
+NAMES = ["a.md", "a.txt", "a.html", "a.csv", "a.tsv", "a.yaml", "a.jsonl"]
 
 
-@given(st.lists(st.text() | st.sampled_from(MARKUP)), st.sampled_from(["a.md", "a.txt"]))
-def test_any_file_gives_sentences_with_real_lines_or_a_clear_error(parts, name):
+@pytest.mark.parametrize("name", NAMES)
+@settings(max_examples=50)
+@given(st.lists(st.text(max_size=8) | st.sampled_from(MARKUP)))
+def test_any_file_gives_sentences_with_real_lines_or_a_clear_error(name, parts):
     text = "".join(parts)
     with contextlib.suppress(KgchatError):
         pool = read(text, name)

@@ -63,7 +63,8 @@ def test_only_changed_files_are_read_again_and_deleted_ones_are_forgotten(monkey
 
 def test_a_failed_update_leaves_the_index_usable():
     paths = [Path("library"), Path("new.txt")]
-    with pytest.raises(KgchatError, match="does not exist"):
+    Path("new.txt").touch()
+    with pytest.raises(KgchatError, match="is empty"):
         open_documents(paths)
     Path("new.txt").write_text("The heron eats frogs.")
     assert len(open_documents(paths)) == 306

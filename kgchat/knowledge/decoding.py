@@ -8,7 +8,8 @@ from typing import NamedTuple
 from kgchat.errors import KgchatError
 
 # What editors save. Left open, the guess on a short file often lands on an exotic code page.
-_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 gb18030".split()  # noqa: SIM905
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_ENCODINGS = ["ascii", *_UNICODE, "cp1252", "gb18030"]
 _CHUNK_BYTES = 1_000_000
 
 

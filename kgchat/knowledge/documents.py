@@ -95,13 +95,14 @@ def _index_of(files: Sequence[PoolFile], given: Sequence[Path]) -> tuple["Search
 
     place = digest(sorted(os.path.realpath(os.path.expanduser(path)) for path in given))  # noqa: PTH111
     folder = cached_folder("documents", code_digest("knowledge/**/*.py"), lambda _: None, place)
-    readers = {}
+    keys, readers = [], {}
     for file in files:
         # One that is over its limit is refused unread.
         fits = file.path.stat().st_size <= format_of(file.path).max_megabytes * 1_000_000
         digests = {file.path: file_digest(file.path)} if fits else {}
-        readers[digest([file.name, *digests.values()])] = partial(unchanged, digests, file.read)
-    return SearchIndex(folder, readers), list(readers)
+        keys.append(digest([file.name, *digests.values()]))
+        readers[keys[-1]] = partial(unchanged, digests, file.read)
+    return SearchIndex(folder, readers), keys
 
 
 def _reported(

@@ -60,11 +60,14 @@ def _shown(name: str) -> str:
 
 
 def _read_file(path: Path, name: str) -> Reading:
-    format, layout, encoding = format_of(path), Layout(path), ""
+    format = format_of(path)
+    data = read_bytes(path, format.max_megabytes)
+    layout, encoding = Layout(path, len(data)), ""
     if format.is_binary:
-        format.read(read_bytes(path, format.max_megabytes), layout)
+        format.read(data, layout)
     else:
-        text, encoding = decoded(read_bytes(path, format.max_megabytes), path)
+        text, encoding = decoded(data, path)
+        del data  # it may be large
         format.read(tidied(text).replace(WRAP, " "), layout)
     pool = pool_of_blocks(layout.blocks(), name + format.place)
     if not pool:

@@ -3,7 +3,8 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import chain, islice, repeat, zip_longest
+from math import inf
 from pathlib import Path
 
 from kgchat.errors import KgchatError
@@ -15,6 +16,8 @@ Row = tuple[int, Sequence[str]]  # its place, and its cells
 
 MAX_COLUMNS = 100  # of those that one merged cell may span
 MAX_HEADING_CHARS = 300  # every sentence carries its headings
+MAX_GROWTH = 100  # of the text over its file, through merged cells, column names and aliases
+_SAMPLE_ROWS = 50
 _MAX_LABEL_CHARS = 150  # a column's name or a row's key, which is said again in each piece
 _MAX_GUESSED_HEADING_CHARS = 150
 _UNSEEN = re.compile(
@@ -42,8 +45,9 @@ def may_be_heading(text: str) -> bool:
 class Layout:
     """A reader calls its methods in reading order."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, file_bytes: int) -> None:
         self.path = path
+        self._room = MAX_GROWTH * max(file_bytes, 100_000)  # in characters
         self.notes: list[str] = []  # on text that could not be read
         self._blocks: list[Block] = []
         self._outline: dict[float, str] = {}  # by level
@@ -62,9 +66,17 @@ class Layout:
         self._outline[level] = title[:MAX_HEADING_CHARS]
 
     def add(self, text: str, places: Sequence[int], depth: int = 0, whole: bool = False) -> None:
+        self.count(text)
         if text.strip():
             self._bare = None
             self._blocks.append(Block(tidied(text), places, self._headings(), depth, whole))
+
+    def include(self, inner: "Layout", place: int) -> None:
+        """A small document inside this one, such as the Markdown in a JSON field."""
+        for block in inner.blocks():
+            self.heading(inf, ": ".join(block.headings))
+            self.add(block.text, [place], block.depth, block.whole)
+        self.heading(inf, "")
 
     def code(self, text: str, first_line: int, depth: int) -> None:
         for line, code in enumerate(text.split("\n"), first_line):
@@ -72,31 +84,41 @@ class Layout:
 
     def table(self, rows: Iterable[Row], header_rows: int | None = None, depth: int = 0) -> None:
         """`header_rows` is None where the format does not mark them. Merged cells are repeated."""
-        table = [(place, [*map(_one_line, cells)]) for place, cells in rows]
+        table = ((place, [*map(_one_line, cells)]) for place, cells in rows)
+        start = list(islice(table, _SAMPLE_ROWS))
         if header_rows is None:
-            table = [row for row in table if any(row[1])]
-            while len(table) > 1 and _is_banner(table[0][1]):
-                place, cells = table.pop(0)
+            start = [row for row in start if any(row[1])]
+            while len(start) > 1 and _is_banner(start[0][1]):
+                place, cells = start.pop(0)
                 self.add(max(cells), [place], depth)
-            header_rows = int(_has_header([cells for _, cells in table[:50]]))
-        header = [cells for _, cells in table[:header_rows]]
-        columns = zip_longest(*header, fillvalue="")
-        names = [" ".join(dict.fromkeys(filter(None, column))) for column in columns]
-        for place, cells in table[header_rows:]:
-            if cells in header:  # said again on each page
-                continue
-            if len(cells) > 2 and len(set(cells)) == 1 and _is_banner(cells):
+        sample = [cells for _, cells in start]
+        header = sample[: _has_header(sample) if header_rows is None else header_rows]
+        if len(header) == 1 and _extends_header(sample):
+            header = sample[:2]
+        names = _column_names(header)
+        for place, cells in chain(start[len(header) :], table):
+            if cells in header or not any(map(str.isalnum, "".join(cells))):
+                continue  # a header is said again on each page
+            if len(cells) > 2 and len(set(cells)) == 1:
                 self.add(cells[0], [place], depth)
             elif not names and len(cells) == 2 and all(cells):
                 self.row([(cells[0].rstrip(":"), cells[1])], place, depth)
             else:
-                self.row(zip_longest(names, cells, fillvalue=""), place, depth)
+                self.row(zip(chain(names, repeat("")), cells, strict=False), place, depth)
 
     def row(self, cells: Iterable[tuple[str, str]], place: int, depth: int = 0) -> None:
         """Each cell is a column's name and a value."""
         filled = [(_one_line(name), _one_line(value)) for name, value in cells if value.strip()]
         for text in _row_texts(filled):
             self.add(text, [place], depth, whole=True)
+
+    def count(self, text: str) -> None:
+        """Refuses a small file that would fill the memory with copies of one text."""
+        self._room -= len(text)
+        if self._room < 0:
+            raise KgchatError(
+                f"{self.path} expands to over {MAX_GROWTH} times its size. Repeat less in it."
+            )
 
     def too_deep(self, limit: int) -> KgchatError:
         return KgchatError(f"{self.path} is nested over {limit} levels deep. Flatten it.")
@@ -122,6 +144,23 @@ def _has_header(rows: list[list[str]]) -> bool:
     # A column holds one kind of value. "Colour, red; Weight, 5 kg; Frame, steel" are pairs.
     are_names = all(cell[:1].isalpha() and cell.count(" ") < 3 for cell in rows[0] if cell)
     return are_names and len({any(map(str.isdigit, row[-1])) for row in rows[1:]}) == 1
+
+
+def _extends_header(rows: list[list[str]]) -> bool:
+    """Whether the second row gives the columns' units, or their names under a row of groups."""
+    if len(rows) < 3 or not any(rows[1]) or any(map(str.isdigit, "".join(rows[1]))):
+        return False
+    groups, second, third = rows[:3]
+    has_gaps = not all(groups[1:]) or len(set(groups)) < len(groups)
+    are_units = not second[0] and all(len(cell) < 8 for cell in second)
+    below = zip(second, third, strict=False)
+    heads_numbers = any(cell and re.search(r"\d", value) for cell, value in below)
+    return heads_numbers and (are_units or (has_gaps and all(second[1:])))
+
+
+def _column_names(header: list[list[str]]) -> list[str]:
+    columns = zip_longest(*header, fillvalue="")
+    return [" ".join(dict.fromkeys(filter(None, parts)))[:_MAX_LABEL_CHARS] for parts in columns]
 
 
 def _row_texts(cells: list[tuple[str, str]]) -> Iterator[str]:

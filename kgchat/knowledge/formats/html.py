@@ -1,7 +1,7 @@
 """A web page's own text, without its navigation, its scripts and what it hides."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -30,10 +30,11 @@ _FURNITURE_ROLES = _names("navigation banner contentinfo search menu menubar too
 _FURNITURE = re.compile(
     r"(?:site|main|top|page)?[-_]?(?:nav|navbar|navigation|navbox|breadcrumbs?|sidebar|toc)"
     r"|cookies?[-_](?:banner|consent|notice|bar)|skip[-_]link|headerlink|mw-editsection"
-    r"|hidden|sr-only|visually-?hidden"
 )
+_CONTENT = _names("main article section")
+_HIDING_CLASSES = _names("hidden sr-only visually-hidden")
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-_FOOTNOTE_MARK = re.compile(r"\s*\[.{1,20}\]\s*")
+_MARK = re.compile(r"\[.{1,20}\]|[#¶§↑↩]|(?i:skip to|back to top).{0,20}")  # a footnote or anchor
 _SPACES = re.compile(r"[ \t]+")
 
 
@@ -47,7 +48,7 @@ def read_html(text: str, layout: Layout, first_line: int = 1) -> None:
     reader = _Reader(layout, first_line)
     if root.find(".//h1") is None and (title := root.findtext("head/title")):
         layout.heading(0, title)
-    for part in (root, *root.itersiblings()):  # text after </html> is shown too
+    for part in (root, *root.itersiblings("html")):  # text after </html> is shown too
         _prune(part, layout)
         reader.read(part, 0)
     reader.end_block(0)
@@ -56,60 +57,66 @@ def read_html(text: str, layout: Layout, first_line: int = 1) -> None:
 def _prune(root: Element, layout: Layout) -> None:
     """Empties what is not the page's own text, and keeps its line breaks for the count."""
     unwanted, depth = [], 0
-    walk = etree.iterwalk(root, ("start", "end")) if isinstance(root.tag, str) else ()
+    has_main = bool(root.xpath(".//main | .//*[@role='main']"))
+    walk = etree.iterwalk(root, ("start", "end"))
     for event, element in walk:
         depth += 1 if event == "start" else -1
         if depth > MAX_DEPTH:
             raise layout.too_deep(MAX_DEPTH)
-        if event == "start" and _is_unwanted(element):
+        if event == "start" and _is_unwanted(element, has_main):
             unwanted.append(element)
-            walk.skip_subtree()  # type: ignore[union-attr]
+            walk.skip_subtree()
     for element in unwanted:
         breaks = "\n" * _raw_text(element).count("\n")
         element.clear(keep_tail=True)
         element.tag, element.text = "span", breaks
 
 
-def _is_unwanted(element: Element) -> bool:
-    tag, get = element.tag, element.get
-    if tag in _NEVER_TEXT:
-        return True
-    if tag in ("header", "footer", "aside", "button") and not _lies_in_content(element):
-        return tag == "button" or (tag != "header" and _has_main(element)) or _is_links(element)
-    if tag in ("ul", "ol") and len(element) > 2 and _is_links(element, "#"):
-        return True  # a table of contents
-    if tag == "sup" and _FOOTNOTE_MARK.fullmatch(_raw_text(element)):
-        return True
-    if tag in ("html", "body", "main") or not element.attrib:
-        return False
-    # A closed tab or accordion opens at a click, so it is not hidden for good.
+def _is_unwanted(element: Element, has_main: bool) -> bool:
+    is_chrome = _is_navigation(element, has_main) and next(element.iter("main", "h1"), None) is None
+    return is_chrome or element.tag in _NEVER_TEXT or _is_hidden(element)
+
+
+def _is_hidden(element: Element) -> bool:
+    """A closed tab or accordion opens at a click, so it does not count."""
+    get = element.get
     opens = get("role") in ("tabpanel", "region") or get("hidden") == "until-found"
-    hidden = get("hidden") is not None or get("aria-hidden") == "true"
-    if (hidden or _HIDING_STYLE.search(get("style", ""))) and not opens:
-        return True
+    if opens or element.tag in ("html", "body") or not element.attrib:
+        return False
+    has_mark = get("hidden") is not None or get("aria-hidden") == "true"
+    classes = get("class", "")
+    has_class = _HIDING_CLASSES & set(classes.split()) and ":" not in classes  # "hidden md:block"
+    return bool(has_mark or has_class or _HIDING_STYLE.search(get("style", "")))
+
+
+def _is_navigation(element: Element, has_main: bool) -> bool:
+    tag, get = element.tag, element.get
     names = f"{get('class', '')} {get('id', '') if tag in ('div', 'ul') else ''}".lower().split()
-    is_furniture = get("role") in _FURNITURE_ROLES or any(map(_FURNITURE.fullmatch, names))
-    return is_furniture and next(element.iter("main", "h1"), None) is None
+    if get("role") in _FURNITURE_ROLES or any(map(_FURNITURE.fullmatch, names)):
+        return tag not in ("html", "body")
+    if tag in ("header", "footer", "aside"):
+        return not _lies_in(element, _CONTENT) and (has_main or _linked_share(element) > 0.5)
+    if tag in ("ul", "ol") and len(element) > 2:  # a menu, or a table of contents
+        before = element.getprevious()
+        is_announced = before is not None and (before.text or "").rstrip().endswith(":")
+        is_content = is_announced or _lies_in(element, _CONTENT)
+        return _linked_share(element, to="#" if is_content else "") > 0.95
+    if tag == "button":  # an accordion's holds its question
+        return get("aria-expanded") is None and not _lies_in(element, _HEADINGS)
+    if tag == "sup" or (tag == "a" and get("href", "").startswith("#")):
+        return bool(_MARK.fullmatch(_raw_text(element).strip()))
+    return False
 
 
-def _lies_in_content(element: Element) -> bool:
-    holders = _HEADINGS if element.tag == "button" else ("main", "article", "section")
-    return element.get("aria-expanded") is not None or any(
-        True for _ in element.iterancestors(*holders)
-    )
+def _lies_in(element: Element, tags: Container[str]) -> bool:
+    return any(up.tag in tags or up.get("role") in tags for up in element.iterancestors())
 
 
-def _has_main(element: Element) -> bool:
-    parent = element.getparent()
-    return parent is not None and parent.find("main") is not None
-
-
-def _is_links(element: Element, to: str = "") -> bool:
-    """Whether it is mostly links, to addresses with this start."""
+def _linked_share(element: Element, to: str = "") -> float:
+    """Of its letters, those in links to addresses with this start."""
     links = (link for link in element.iter("a") if link.get("href", "").startswith(to))
     linked = sum(len("".join(_raw_text(link).split())) for link in links)
-    has_title = next(element.iter("h1"), None) is not None
-    return 2 * linked > len("".join(_raw_text(element).split())) and not has_title
+    return linked / (len("".join(_raw_text(element).split())) or 1)
 
 
 def _raw_text(element: Element) -> str:
@@ -231,4 +238,4 @@ def _header_rows(table: Element) -> int | None:
         return 0
     marked = [row.getparent().tag == "thead" or "td" not in tags for row, tags in rows]
     count = marked.index(False) if False in marked else 0
-    return count if count and len(rows[0][1]) > 1 else None
+    return count if 0 < count < 5 and len(rows[0][1]) > 1 else None

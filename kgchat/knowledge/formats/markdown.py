@@ -17,7 +17,7 @@ _PARSER = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 5}).enable(["table
 _FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*?\n(?:---|\.\.\.)$", re.DOTALL | re.MULTILINE)
 _STRUCK_OUT = re.compile(r"</?(?:del|s|strike)>", re.IGNORECASE)
 _STRUCK_TEXT = re.compile(r"~~[^~]*~~")
-_HTML_STRUCTURE = re.compile(r"</(?:table|h[1-6]|[uod]l)>", re.IGNORECASE)
+_HTML_STRUCTURE = re.compile(r"</(?:p|table|h[1-6]|[uod]l)>", re.IGNORECASE)
 _INLINE_TAGS = [
     "a",
     "b",

@@ -23,6 +23,7 @@ from kgchat.knowledge.layout import Layout
 _TITLES = (QUESTIONS, headers.TITLES | headers.NAMES, {"heading", "section", "topic", "term"})
 _WRAPPERS = frozenset(["pool", "passages", "documents", "sections", "items", "data", "entries"])
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s,:\[\]{}"]+|\n')
+_MARKUP = re.compile(r"</\w+>|<br\b|\*\*|\]\(|^(?:#+|[-*]) ", re.MULTILINE)
 _SENTENCE = re.compile(r"\S \S+ \S.*[.!?][\"”’)]?\s*\Z|[。！？]", re.DOTALL)
 
 
@@ -76,10 +77,9 @@ def read_tab_separated(text: str, layout: Layout) -> None:
 
 def _is_one_column(text: str) -> bool:
     """Such as a list of notes, where only the odd line has a comma outside quotes."""
-    lines = [line for line in re.sub(r'"[^"]*"', "x", text[:20_000]).split("\n") if line.strip()]
-    return 2 * sum(bool(re.search(r"[,;\t|]", line)) for line in lines) < len(
-        lines
-    ) - 1 or not re.search(r"[,;\t|]", "".join(lines))
+    lines = re.sub(r'"[^"]*"', "x", text[:20_000]).split("\n")
+    cut = [bool(re.search(r"[,;\t|]", line)) for line in lines if line.strip()]
+    return not any(cut) or 2 * sum(cut) < len(cut) - 1
 
 
 def _json_tokens(text: str) -> Iterator[tuple[str, int]]:
@@ -115,16 +115,19 @@ def _located(content: object, tokens: Iterable[tuple[str, int]], layout: Layout)
         if isinstance(value, dict):
             pairs = value.items()
             return Record([(locate(key, depth).text, locate(v, depth + 1)) for key, v in pairs])
-        if isinstance(value, str) and (numbers := lines.get(value[:])):
+        if isinstance(value, str) and (
+            numbers := lines.get(value[:])
+        ):  # a repeated key is a subclass
             line = numbers.pop() if len(numbers) > 1 else numbers[0]
-        return Value(text_of(value), line)
+        layout.count(text := text_of(value))
+        return Value(text, line)
 
     return locate(content, 0)
 
 
 def _write(content: Any, layout: Layout, level: int = 1) -> None:
     if isinstance(content, Value):
-        layout.add(content.text, [content.line])
+        _write_text(content, layout)
     elif isinstance(content, Record):
         _write_record(content.fields, layout, level)
     else:
@@ -138,6 +141,18 @@ def _write(content: Any, layout: Layout, level: int = 1) -> None:
                 layout.row((("", value.text) for value in item), item[0].line)
             else:
                 _write(item, layout, level)
+
+
+def _write_text(value: Value, layout: Layout) -> None:
+    """Help desks and wikis export their articles as HTML or Markdown."""
+    if _MARKUP.search(value.text):
+        from kgchat.knowledge.formats.markdown import read_markdown
+
+        inner = Layout(layout.path, len(value.text))
+        read_markdown(value.text, inner)
+        layout.include(inner, value.line)
+    else:
+        layout.add(value.text, [value.line])
 
 
 def _write_record(fields: Fields, layout: Layout, level: int) -> None:

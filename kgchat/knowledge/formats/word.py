@@ -123,7 +123,7 @@ class _Reader:
                 self._paragraph(element)
             elif len(rows) > 1 and any(len([*_inside(row, "tc")]) > 1 for row in rows):
                 marked = sum(_is_on(row, "trPr/tblHeader") for row in rows[:-1])
-                self._layout.table(self._rows(rows), marked if marked > 1 else None)
+                self._layout.table(self._rows(rows), marked if 1 < marked < 5 else None)
                 self._footnotes(element)
             else:  # a frame around some text
                 self.read(element)

@@ -24,7 +24,10 @@ def without_margins(pages: Sequence[list[Line]], body_size: float) -> list[Line]
     for edge in edges:
         for band in edge[: min(_DEEPEST, len(edge) - 1)]:
             is_running = any(seen[mark] >= often for mark in _marks(band))
-            is_number = _PAGE_NUMBER.fullmatch(_text(band)) and band in _set_apart(edge)
+            # Small print beside a page number is a footer. In the body's type it may be a row.
+            is_small = band[0].style.size < 0.85 * body_size
+            texts = [line.text for line in band] if is_small else [_text(band)]
+            is_number = any(map(_PAGE_NUMBER.fullmatch, texts)) and band in _set_apart(edge)
             if band[0].style.size > 1.15 * body_size or not (is_running or is_number):
                 break
             dropped.update(map(id, band))

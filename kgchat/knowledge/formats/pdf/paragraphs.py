@@ -69,7 +69,7 @@ def _stacks(lines: Sequence[Line], titles: Container[str]) -> Iterator[Paragraph
         is_under = is_aligned and line.left < above.right and above.left < line.right
         is_close = line.page == above.page and 0.6 < _step(above, line) < spacing + 0.2
         ends_item = marker_of(lines[start]) and above.left - line.left > 1
-        opens_row = end + 1 < len(lines) and _is_beside(line, lines[end + 1])
+        opens_row = end + 1 < len(lines) and _opens_row(above, line, lines[end + 1])
         is_title = above.text in titles or line.text in titles
         if not (is_under and is_close and line.style == above.style) or any(
             [ends_item, opens_row, is_title, _opens_item(lines[start], above, line)]
@@ -84,8 +84,9 @@ def _step(above: Line, line: Line) -> float:
     return (above.y - line.y) / line.style.size
 
 
-def _is_beside(line: Line, following: Line) -> bool:
-    return following.left > line.right and abs(_step(line, following)) < 0.1
+def _opens_row(above: Line, line: Line, following: Line) -> bool:
+    """Whether a cell stands beside the line, and the text above is too wide to be in its column."""
+    return above.right > following.left > line.right and abs(_step(line, following)) < 0.1
 
 
 def _opens_item(first: Line, above: Line, line: Line) -> bool:

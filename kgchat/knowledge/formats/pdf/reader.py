@@ -148,7 +148,9 @@ class _Writer:
 
     def _rows(self, table: Table) -> Iterator[Row]:
         """An empty cell draws nothing, so each cell goes to the column that it overlaps most."""
-        columns = [(cell.left, cell.right) for cell in max(table, key=len)]
+        width = max(map(len, table))
+        full = zip(*(row for row in table if len(row) == width), strict=True)
+        columns = [(min(c.left for c in cells), max(c.right for c in cells)) for cells in full]
         for row in table:
             cells = [""] * len(columns)
             for number, cell in enumerate(row):
