@@ -1,26 +1,22 @@
-"""The context RNN, and the decoder that words a statement while pointing at its items.
-
-    variant  decoder                                              tracker
-    ori      vanilla: one softmax over words and items            mask: a used item's R is zero
-    gated    gated: a gate between the words, and items as R      mask
-    atte     vanilla                                              attenuation: R shrinks as learned
-
-An item is a retrieved fact or entity, and R holds their r^f or r^e.
-"""
+"""The context RNN, and the decoder that words a statement while pointing at its items."""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from kgchat.models.layers import MASKED
 from kgchat.models.nkd.config import NkdConfig
-from kgchat.models.nkd.statement import FORMS, MAX_ITEMS, SLOTS
+from kgchat.models.nkd.pointing import (
+    TINY,
+    AttenuationTracker,
+    gated_decoder,
+    mask_tracker,
+    vanilla_decoder,
+)
+from kgchat.models.nkd.statement import FORMS, SLOTS
 from kgchat.models.nkd.vocabulary import FIRST_ITEM, FIRST_WORD, START_TOKEN
 
 NO_TARGET = -100
-TINY = 1e-9  # clamp to it in a graph: the exporter takes adding it for adding zero
 LEFT_LEVELS = 3  # the tracker tells the decoder whether 0, 1, 2 or more items are left
 
 
@@ -64,7 +60,7 @@ class Decoder(nn.Module):
         self.word_logits = nn.Linear(width, config.vocabulary_size)
         self.gate = nn.Linear(width, 1)
         self.item_logits = nn.Linear(width, 2)  # a level, and the weight of log R
-        self.attenuation = nn.Sequential(nn.Linear(width + 3, 16), nn.GELU(), nn.Linear(16, 1))
+        self.attenuation = AttenuationTracker(width)
 
     def forward(
         self, previous: Tensor, state: Tensor, brief: Tensor, tracked: Tensor, relevance: Tensor
@@ -81,24 +77,18 @@ class Decoder(nn.Module):
         return self.distribution(output, tracked), state, tracked
 
     def track(self, tracked: Tensor, relevance: Tensor, used: Tensor, state: Tensor) -> Tensor:
-        if self.variant != "atte":
-            return tracked * (1 - used)
-        states = state[:, None].expand(-1, MAX_ITEMS, -1)
-        seen = torch.cat([states, torch.stack([4 * used, relevance, tracked], -1)], -1)
-        return tracked * torch.sigmoid(self.attenuation(seen)[..., 0].float() + 4)
+        if self.variant == "atte":
+            return self.attenuation.track(tracked, used, relevance, state)
+        return mask_tracker(tracked, used)
 
     def distribution(self, output: Tensor, tracked: Tensor) -> Tensor:
         logits = self.word_logits(output).float()
-        controls, words = logits[:, :FIRST_ITEM], logits[:, FIRST_WORD:]
+        words = torch.cat([logits[:, :FIRST_ITEM], logits[:, FIRST_WORD:]], 1)
         if self.variant == "gated":
-            total = tracked.sum(1, keepdim=True)
-            gate = torch.sigmoid(self.gate(output).float()) * (total > 0)
-            said = (1 - gate) * torch.cat([controls, words], 1).softmax(1)
-            pointed = gate * tracked / total.clamp(min=TINY)
-            return torch.cat([said[:, :FIRST_ITEM], pointed, said[:, FIRST_ITEM:]], 1)
-        level, weight = self.item_logits(output).float().chunk(2, -1)
-        items = level + functional.softplus(weight + 1) * tracked.clamp(min=TINY).log()
-        return torch.cat([controls, items.masked_fill(tracked == 0, MASKED), words], 1).softmax(1)
+            said, pointed = gated_decoder(words, self.gate(output), tracked)
+        else:
+            said, pointed = vanilla_decoder(words, self.item_logits(output), tracked)
+        return torch.cat([said[:, :FIRST_ITEM], pointed, said[:, FIRST_ITEM:]], 1)
 
 
 class Speaker(nn.Module):
