@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from kgchat.evaluation.metrics import Formula
 
@@ -78,7 +79,8 @@ def _seed_noise(*groups: Sequence[Resampled]) -> np.ndarray | float:
         return 0.0
     freedom = variances.sum() ** 2 / (variances**2 / [len(v) - 1 for v in seeded]).sum()
     count = len(groups[0][0].draws)
-    return np.sqrt(variances.sum()) * np.random.default_rng(1).standard_t(freedom, count)
+    quantiles = (np.arange(count) + 0.5) / count  # evenly spaced: random ones give ragged tails
+    return np.sqrt(variances.sum()) * stdtrit(freedom, quantiles)
 
 
 def _interval(draws: np.ndarray) -> Interval | None:

@@ -79,7 +79,10 @@ def _data_sets(names: list[str], source: str | None, out: Path) -> list[DataSet]
     if source and sum(name in KNOWN for name in names) != 1:
         raise KgchatError(f"--from goes with one known data set ({', '.join(KNOWN)}). Name it.")
     started = any(out.glob(f"*/*/{RECORD_FILE}"))  # its data must then stay as it is
-    return [open_data_set(name, None if started else source) for name in names]
+    data_sets = [open_data_set(name, None if started else source) for name in names]
+    if source and source not in (data_set.manifest.get("source") for data_set in data_sets):
+        raise KgchatError(f"{out} was started with other data than {source}. Give a new --out.")
+    return data_sets
 
 
 def _planned(
@@ -116,7 +119,7 @@ def _check(row: RowPlan, folder: Path, data: list[str], preset: str, settings: l
         raise KgchatError(f"Row {row.name}: {error}") from None
     if (folder / RECORD_FILE).exists():
         recorded = RunRecord.load(folder)
-        if (recorded.config, recorded.data_sets) != (planned.config, planned.data_sets):
+        if not recorded.is_like(planned) or recorded.sha256 != planned.sha256:
             raise KgchatError(
                 f"{folder} was trained with other data or settings. Repeat the first command, or "
                 "give --out a new folder."

@@ -4,7 +4,7 @@ import json
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from kgchat.cache import digest
 from kgchat.data.datasets import DataSet
@@ -12,7 +12,7 @@ from kgchat.data.dialogue import Context, Dialogue, Message
 from kgchat.data.knowledge import kb_loader
 from kgchat.errors import KgchatError
 from kgchat.knowledge.kb.base import KnowledgeBase
-from kgchat.knowledge.kb.names import words_of
+from kgchat.knowledge.kb.names import word_keys, words_of
 from kgchat.knowledge.pool import Passage, Pool, pool_of
 
 _pool_of = lru_cache(maxsize=8)(pool_of)  # a dialogue's turns often share one
@@ -51,13 +51,17 @@ class Split:
     def dialogues(self) -> int:
         return len({turn.dialogue for turn in self.turns})
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Of the turns and their gold, to tell whether predictions were made for these."""
         return digest(
-            json.dumps([t.dialogue, t.message, t.context.last, t.references, t.gold.evidence])
-            + json.dumps([t.gold.facts, t.gold.entities])
+            json.dumps(part)
             for t in self.turns
+            for part in (
+                (t.dialogue, t.context.topic, t.context.utterances),
+                [(passage.title, passage.text, passage.sentences) for passage in t.passages],
+                (t.references, t.gold.evidence, t.gold.facts, t.gold.entities),
+            )
         )
 
 
@@ -115,15 +119,17 @@ def _with_entities(dialogue: Dialogue, kb: KnowledgeBase) -> Iterator[Message]:
     """Each message, labelled with the records that it newly names and its facts do not hold."""
     said: set[str] = set()
     for message in dialogue.messages:
-        said.update(id for subject, _, value in message.facts or () for id in (subject, value))
-        named = list(_records_named(message.content or "", kb))
-        new = dict.fromkeys(ids[0] for ids in named if said.isdisjoint(ids))
-        yield message.model_copy(update={"entities": list(new)})
-        said.update(*named)
+        ends = [id for subject, _, value in message.facts or () for id in (subject, value)]
+        said.update(ends)
+        stated = "".join(_phrase(end) for end in ends)  # a value may spell a record
+        named = dict(_records_named(message.content or "", kb))
+        new = [ids[0] for name, ids in named.items() if said.isdisjoint(ids) and name not in stated]
+        yield message.model_copy(update={"entities": new})
+        said.update(*named.values())
 
 
-def _records_named(text: str, kb: KnowledgeBase) -> Iterator[list[str]]:
-    """For each name that the text spells in full, the ids that have it. The longest name wins."""
+def _records_named(text: str, kb: KnowledgeBase) -> Iterator[tuple[str, list[str]]]:
+    """Each name that the text spells in full, with the ids that have it. The longest name wins."""
     words, taken = words_of(text), set[int]()
     spelt = (name for name in kb.names.candidates(text, words) if name.exact)
     for name in sorted(spelt, key=lambda name: name.first - name.last):
@@ -134,4 +140,8 @@ def _records_named(text: str, kb: KnowledgeBase) -> Iterator[list[str]]:
             is_common = len(places) == 1 and (len(written) == 1 or written.islower())
             ids = [kb.graph.ids[node] for node in name.nodes if kb.is_record(node)]
             if ids and not is_common:
-                yield ids
+                yield _phrase(written), ids
+
+
+def _phrase(text: str) -> str:
+    return f" {' '.join(word_keys(text))} "

@@ -8,6 +8,7 @@ from pathlib import Path
 from kgchat.chat.options import TurnOptions
 from kgchat.chat.pool_responder import PoolResponder
 from kgchat.chat.responder import Responder
+from kgchat.chat.turn import Turn
 from kgchat.evaluation.metrics import RECALL_AT
 from kgchat.evaluation.predictions import Prediction
 from kgchat.evaluation.splits import GoldTurn, Split
@@ -44,10 +45,7 @@ def _over_pool(
         said.sentence = knowledge.sentence.text if knowledge else None
         said.chances = sum(selection.probabilities), selection.small_talk, selection.unanswerable
     if samples:
-        # Where no sample ends, `chat` quotes. Unchecked, the decoder gets no credit for that.
-        unfinished = not options.checked and not turn.checks and turn.status != "unknown"
-        said.replies = [] if unfinished else [reply.text for reply in turn.replies]
-        said.quoted, said.checks = turn.replies[0].quoted and not unfinished, turn.checks
+        _add_replies(said, turn, options, decoded=turn.status != "unknown")
         prompt = colv.writer.encode(context, knowledge)
         (nats,) = colv.writer.surprisals(prompt, asked.references[:1])
         said.likelihood = max(float(nats.sum()), 0.0), len(nats)
@@ -58,14 +56,24 @@ def _over_kb(responder: Responder, options: TurnOptions, asked: GoldTurn) -> Pre
     # Each listed entity is explained, so the long list is asked for only where it is scored.
     top = max(RECALL_AT) if asked.gold.entities else 1
     turn = responder.respond(asked.context, asked.kb, Documents(), replace(options, top=top))
-    return Prediction(
+    said = Prediction(
         dialogue=asked.dialogue,
         message=asked.message,
         status=turn.status,
         facts=[(fact.subject, fact.relation, fact.object) for fact in turn.facts[:1]],
         diffused=[entity.id for entity in turn.entities[:top]],
         entities=turn.replies[0].entities,
-        replies=[reply.text for reply in turn.replies] if options.samples else None,
         quoted=turn.replies[0].quoted,
-        checks=turn.checks,
     )
+    if options.samples:
+        # The decoder words only an answer's facts: a long text is quoted, and the rest is fixed.
+        _add_replies(said, turn, options, decoded=turn.status == "answered" and not turn.spans)
+        said.entities = said.entities if said.replies else []
+    return said
+
+
+def _add_replies(said: Prediction, turn: Turn, options: TurnOptions, decoded: bool) -> None:
+    """Where no sample ends, `chat` quotes. Unchecked, the decoder gets no credit for that."""
+    unfinished = decoded and not options.checked and not turn.checks
+    said.replies = [] if unfinished else [reply.text for reply in turn.replies]
+    said.quoted, said.checks = turn.replies[0].quoted and not unfinished, turn.checks
