@@ -13,10 +13,8 @@ from kgchat.evaluation.metrics import headline
 from kgchat.evaluation.predictions import Predictions
 from kgchat.evaluation.report import Report
 from kgchat.evaluation.splits import Split
-from kgchat.evaluation.tables import ABSENT, bracketed, why_no_paper
+from kgchat.evaluation.tables import ABOUT_TESTS, ABSENT, REPLIES, bracketed, figures, why_no_paper
 from kgchat.progress import literal, notice
-
-_REPLIES = {True: "Replies went through the check.", False: "Replies were not checked."}
 
 
 def check_plot(path: Path | None) -> None:
@@ -48,10 +46,13 @@ def print_comparison(comparison: Comparison) -> None:
         table.add_row(name, _mean(one), _mean(other), *tested)
     console = _opened(comparison)
     for letter, row in zip("AB", comparison.rows, strict=True):
-        console.print(literal(f"{letter}: {row.name}"))
+        replies = "" if row.checked is None else f". {REPLIES[row.checked]}."
+        console.print(literal(f"{letter}: {row.name}{replies}"))
     console.print(table)
-    method = "Paired by dialogue. Each p is two-sided, and not corrected for the number of tests."
-    _print_notes(console, comparison, [method])
+    notes = [ABOUT_TESTS]
+    if all("perplexity" in row.metrics for row in comparison.rows):
+        notes.append("Perplexities compare only if both models have the same tokenizer.")
+    _print_notes(console, comparison, notes)
 
 
 def print_results(comparisons: Sequence[Comparison], metrics: Sequence[str]) -> None:
@@ -76,13 +77,14 @@ def _print_report(report: Report) -> None:
     if not report.reply_turns:
         notes.append("This split has no reply text, so only selection is reported.")
     elif report.checked is not None and "f1" in report.metrics:
-        notes.append(_REPLIES[report.checked])
+        notes.append(f"{REPLIES[report.checked]}.")
     if report.paper:
-        names = list(dict.fromkeys(name for row in report.paper.rows.values() for name in row))
+        names = report.paper.metrics
         cited = _table("System", *(name.replace("_", " ") for name in names))
         for system, row in {"measured here": report.metrics, **report.paper.rows}.items():
-            cells = (f"{row[name]:.2f}" if name in row else ABSENT for name in names)
-            cited.add_row(system, *cells, style="bold" if row is report.metrics else "")
+            cited.add_row(
+                system, *figures(row, names), style="bold" if row is report.metrics else ""
+            )
         console.print(f"\nBeside {report.paper.citation}", cited)
         notes.append(report.paper.caveat)
     _print_notes(console, report, notes)
@@ -103,9 +105,11 @@ def _print_notes(console: Console, report: Report | Comparison, notes: list[str]
         console.print(literal(warning, "yellow"), soft_wrap=True)
 
 
-def _table(first: str, *figures: str) -> Table:
-    columns = (Column(literal(name), justify="right", overflow="fold") for name in figures)
-    return Table(Column(first, no_wrap=True), *columns, box=None, header_style="dim")
+def _table(first: str, *others: str) -> Table:
+    columns = (Column(literal(name), justify="right", overflow="fold") for name in others)
+    return Table(
+        Column(first, no_wrap=True), *columns, box=None, header_style="dim", collapse_padding=True
+    )
 
 
 def _mean(cell: Cell | None) -> str:

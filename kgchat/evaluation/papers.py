@@ -15,6 +15,7 @@ FIGURES = Path(__file__).with_name("papers.yaml")
 class Cited:
     citation: str
     caveat: str
+    metrics: list[str]
     rows: dict[str, dict[str, float]]  # by system, then by metric
 
 
@@ -39,4 +40,4 @@ def cited_for(split: Split, origins: Iterable[Origin]) -> tuple[Cited | None, li
         system: {name: v for name, v in zip(paper["metrics"], row, strict=True) if v is not None}
         for system, row in paper["splits"][split.name].items()
     }
-    return Cited(paper["citation"], paper["caveat"], rows), []
+    return Cited(paper["citation"], paper["caveat"], paper["metrics"], rows), []

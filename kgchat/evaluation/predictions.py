@@ -1,10 +1,11 @@
 """What a system said at each turn, and the JSON Lines file that holds it."""
 
+import gzip
 from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import (
     BaseModel,
@@ -85,7 +86,8 @@ class Predictions:
     turns: Sequence[Prediction]
 
     def write(self, path: Path) -> None:
-        with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        opened: Any = gzip.open if path.suffix == ".gz" else open
+        with replacing(path) as scratch, opened(scratch, "wt", encoding="utf-8") as file:
             for line in (self.origin, *self.turns):
                 print(line.model_dump_json(exclude_none=True), file=file)
 

@@ -37,6 +37,10 @@ class Run:
     folder: Path
     arguments: list[str]  # of `kgchat train`; none for a baseline
 
+    @property
+    def is_trained(self) -> bool:
+        return (self.folder / WEIGHTS_FILE).exists() and not is_unfinished(self.folder)
+
 
 def reproduce(
     experiment: Experiment,
@@ -60,16 +64,18 @@ def reproduce(
         raise KgchatError(f"Another reproduce is using {out}. Wait, or give --out.") from None
     with lock:
         done: list[dict[str, list[Predictions]]] = [{} for _ in splits]
+        has_trained = False
         for number, run in enumerate(runs, 1):
             seed = "" if run.row.baseline else f", seed {run.seed}"
             notice(f"Run {number} of {len(runs)}: {run.row.name}{seed}", "bold")
-            if run.arguments:
+            if run.arguments and not run.is_trained:
                 _train(run, launcher)
+                has_trained = True
             for split, systems in zip(splits, done, strict=True):
                 predictions = _predicted(run, split, experiment.samples)
                 systems.setdefault(run.row.name, []).append(predictions)
             # Every row has had this seed, so the table is worth reading while the rest trains.
-            if number == len(runs) or runs[number].seed != run.seed:
+            if number == len(runs) or (has_trained and runs[number].seed != run.seed):
                 tables = list(map(Comparison.of, splits, done))
                 write_results(tables, experiment, assignments, out)
     return tables
@@ -128,15 +134,13 @@ def _check(row: RowPlan, folder: Path, data: list[str], preset: str, settings: l
 
 def _train(run: Run, launcher: str | None) -> None:
     """In a process of its own, which gives all its memory back, and can be one of several."""
-    if (run.folder / WEIGHTS_FILE).exists() and not is_unfinished(run.folder):
-        return
     resume = ["--resume"] if (run.folder / RECORD_FILE).exists() else []
     start = shlex.split(launcher) if launcher else [sys.executable]
     command = [*start, "-m", "kgchat", "train", *run.arguments, *resume]
     notice(shlex.join(command))
     with TemporaryDirectory() as home:  # so that the user's last run stays the last
         code = _exit_code(command, {**os.environ, "KGCHAT_HOME": home})
-    if code or is_unfinished(run.folder):
+    if code or not run.is_trained:
         raise KgchatError(
             f"Training {run.row.name}, seed {run.seed}, stopped (exit code {code}). Repeat the "
             "command to go on from there."

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -15,6 +15,8 @@ from kgchat.evaluation.metrics import headline
 from kgchat.paths import replacing
 
 ABSENT = "–"
+ABOUT_TESTS = "Tests are paired by dialogue and two-sided, with no correction for their number."
+REPLIES = {True: "Replies went through the check", False: "Replies were not checked"}
 
 
 def write_results(
@@ -40,8 +42,8 @@ def markdown(table: Comparison, metrics: Sequence[str] = ()) -> Iterator[str]:
     names, (first, *others) = headline(table.variants, metrics), table.rows
     yield f"## {_plain(table.dataset)}/{_plain(table.split)}"
     yield (
-        f"{table.turns:,} turns of {table.dialogues:,} dialogues. Means over the runs, with "
-        f"intervals ({table.interval_method})."
+        f"{table.turns:,} turns of {table.dialogues:,} dialogues. Figures are means over "
+        f"the runs. Intervals: {table.interval_method}."
     )
     yield from (f"**{_plain(warning)}**" for warning in table.warnings)
     means = (
@@ -50,26 +52,19 @@ def markdown(table: Comparison, metrics: Sequence[str] = ()) -> Iterator[str]:
     )
     yield _table(["System", "Runs", *names], means)
     if others:
-        yield (
-            f"Differences from {_plain(first.name)}, paired by dialogue. Each p is two-sided, and "
-            "not corrected for the number of tests."
-        )
+        yield f"Differences from {_plain(first.name)}. {ABOUT_TESTS}"
         tests = ([row.name, *(_test(row.metrics.get(name)) for name in names)] for row in others)
         yield _table(["System", *names], tests)
     if table.paper:
         yield f"Cited from {table.paper.citation}, not measured here. {table.paper.caveat}"
         cited = (
-            [system, *(f"{row[name]:.2f}" if name in row else ABSENT for name in names)]
-            for system, row in table.paper.rows.items()
+            [system, *figures(row, table.paper.metrics)] for system, row in table.paper.rows.items()
         )
-        yield _table(["System", *names], cited)
+        yield _table(["System", *table.paper.metrics], cited)
     else:
         yield _plain(why_no_paper(table.no_paper_because))
     notes = [f"- `{name}`: {table.variants[name]}" for name in names]
-    for checked, label in (
-        (False, "Replies unchecked, as in the papers"),
-        (True, "Replies checked"),
-    ):
+    for checked, label in REPLIES.items():
         if rows := [_plain(row.name) for row in table.rows if row.checked is checked]:
             notes.append(f"- {label}: {', '.join(rows)}")
     yield "\n".join(notes)
@@ -77,6 +72,10 @@ def markdown(table: Comparison, metrics: Sequence[str] = ()) -> Iterator[str]:
 
 def why_no_paper(reasons: Sequence[str]) -> str:
     return f"Do not compare with the papers' figures: {'; '.join(reasons)}."
+
+
+def figures(row: Mapping[str, float], names: Sequence[str]) -> list[str]:
+    return [f"{row[name]:.2f}" if name in row else ABSENT for name in names]
 
 
 def bracketed(interval: Interval | None, sign: str = "") -> str:
