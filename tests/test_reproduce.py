@@ -1,15 +1,20 @@
 """`kgchat reproduce`, on tiny models."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
 import yaml
 from filelock import FileLock
+from test_paper_colv import settings as tiny_paper_config  # noqa: F401
 
 from kgchat.cli.app import app
+from kgchat.data.preprocess import KNOWN
 from kgchat.evaluation import reproduce
+from kgchat.evaluation.experiment import BUNDLED, assignments_of, load_experiment
+from kgchat.evaluation.papers import FIGURES
+from kgchat.settings import read_yaml
+from kgchat.training.config import load_config
 from kgchat.training.record import RunRecord, last_run
 
 ROWS = [
@@ -110,9 +115,36 @@ def test_one_process_works_on_a_folder(refused, experiment, monkeypatch):
     Path("out").mkdir()
     with FileLock("out/.lock"):
         assert "Another reproduce" in refused("reproduce", experiment(), "--out", "out")
-    monkeypatch.setitem(os.environ, "WORLD_SIZE", "2")
+    monkeypatch.setenv("WORLD_SIZE", "2")
     assert '--launcher "accelerate launch"' in refused("reproduce", "small.yaml")
 
 
 def test_an_unknown_experiment_lists_the_bundled_ones(refused):
     assert "one of: colv-holle, colv-wow, nkd." in refused("reproduce", "colv")
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in BUNDLED.glob("*.yaml")))
+def test_a_bundled_experiments_rows_differ_and_are_the_papers(name):
+    experiment = load_experiment(name)
+    (data_set,), rows = experiment.datasets, [row for row in experiment.rows if not row.baseline]
+    kind, cited = KNOWN[data_set].kind, read_yaml(FIGURES)[data_set]["splits"]
+    configs = [load_config(kind, "paper", None, assignments_of(row.settings)) for row in rows]
+    assert len({config.model for config in configs}) == len(rows)
+    assert set(cited) <= set(experiment.splits)
+    assert all(row.name in table for table in cited.values() for row in rows)
+
+
+def test_the_paper_preset_is_scored_unchecked_and_its_transformer_selects_nothing(
+    kgchat,
+    experiment,
+    trained,
+    tiny_paper_config,  # noqa: F811
+):
+    rows = [{"name": "CoLV"}, {"name": "Transformer", "settings": {"model.knowledge": False}}]
+    file = experiment(preset="paper", settings=read_yaml(tiny_paper_config), rows=rows, samples=1)
+    assert kgchat("reproduce", file, "--set", "joint.epochs=0.2", "--limit", 4).code == 0
+    (table,) = json.loads(Path("runs/small/results.json").read_text())["tables"]
+    colv, transformer = table["rows"]
+    assert colv["checked"] is transformer["checked"] is False
+    assert {"span_accuracy", "perplexity"} <= set(colv["metrics"])
+    assert {"span_accuracy", "answer", "perplexity"} & set(transformer["metrics"]) == {"perplexity"}

@@ -44,7 +44,7 @@ def resampled(sums: Sequence[np.ndarray], formulas: Sequence[Formula]) -> list[R
     parts = np.hsplit(np.vstack(totals), ends[:-1])
     with np.errstate(all="ignore"):
         values = [formula(part) for formula, part in zip(formulas, parts, strict=True)]
-    return [Resampled(float(each[0]), each[1:]) for each in values]
+    return [Resampled(float(v[0]), np.where(np.isinf(v), np.nan, v)[1:]) for v in values]
 
 
 def estimate(runs: Sequence[Resampled], most: float) -> Estimate:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import cycle
 from math import ceil
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kgchat.errors import KgchatError
 from kgchat.evaluation.comparison import Comparison
@@ -21,7 +21,7 @@ COLUMNS = 3
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 INK = "#444444"
-STYLE = {
+STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#BBBBBB",

@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from kgchat.cache import digest
@@ -67,8 +67,8 @@ class Split:
 
 def open_split(data_set: DataSet, name: str | None = None, limit: int | None = None) -> Split:
     name = name or next((known for known in ("test", "seen") if known in data_set.splits), "test")
-    read = _kb_turns if data_set.kind == "nkd" else _pool_turns
-    turns = read(data_set, data_set.read(name))
+    dialogues = data_set.read(name)
+    turns = _kb_turns(data_set, dialogues) if data_set.kind == "nkd" else _pool_turns(dialogues)
     if not any(turn.passages or turn.kb for turn in turns):
         raise KgchatError(
             f"{data_set.name}/{name} has no labelled turn with a pool or KB. Give the dialogues a "
@@ -81,22 +81,21 @@ def open_split(data_set: DataSet, name: str | None = None, limit: int | None = N
     return Split(data_set, name, [turns[place] for place in kept], limit)
 
 
-def _pool_turns(_: DataSet, dialogues: list[Dialogue]) -> list[GoldTurn]:
+def _pool_turns(dialogues: list[Dialogue]) -> list[GoldTurn]:
     turns = [
-        GoldTurn(number, turn.context, turn.gold, turn.passages, references=_references(turn.gold))
-        for number, dialogue in enumerate(dialogues)
-        for turn in dialogue.labelled_turns()
+        (n, turn) for n, dialogue in enumerate(dialogues) for turn in dialogue.labelled_turns()
     ]
     # Where every reply is its quote, as in QuAC, there is no wording to score. Where only some
-    # are, as in Holl-E, they count like the rest.
-    quotes = ([quote.strip() for quote in turn.gold.evidence or ()] for turn in turns)
-    if all(set(turn.references) <= set(own) for turn, own in zip(turns, quotes, strict=True)):
-        return [replace(turn, references=()) for turn in turns]
-    return turns
+    # are, they count like the rest.
+    worded = any(turn.replies for _, turn in turns)
+    return [
+        GoldTurn(n, t.context, t.gold, t.passages, references=_references(t.gold) if worded else ())
+        for n, t in turns
+    ]
 
 
 def _kb_turns(data_set: DataSet, dialogues: list[Dialogue]) -> list[GoldTurn]:
-    kb_of, turns = kb_loader(data_set), []
+    kb_of, turns = kb_loader(data_set), list[GoldTurn]()
     has_entities = any(m.entities for dialogue in dialogues for m in dialogue.messages)
     for number, dialogue in enumerate(dialogues):
         kb = kb_of(dialogue)
