@@ -1,10 +1,9 @@
 """Dense and lexical look-ups over one pool. Each returns one value for every sentence."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import pairwise
-from math import log
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,12 +31,11 @@ class PoolIndex:
         self._vectors = embed([sentence.text for sentence in pool])
         self._heading_vectors = embed(headings) * np.array([[bool(text)] for text in headings])
 
-        self._sentences_with = _postings(content_stems(sentence.text) for sentence in pool)
-        self._passages_headed = _postings(map(content_stems, headings))
-        self._sentences_with_pair = _postings(_word_pairs(sentence.text) for sentence in pool)
-        self._sentence_weight = np.full(len(pool), 1e-6)
-        for term, sentences in self._sentences_with.items():
-            self._sentence_weight[sentences] += self._rarity(term)
+        stems, pairs = zip(*(_terms(sentence.text) for sentence in pool), strict=True)
+        self._sentences_with, self._sentences_with_pair = _Postings(stems), _Postings(pairs)
+        self._passages_headed = _Postings([_terms(heading).stems for heading in headings])
+        owners, holders = self._sentences_with.frequencies()
+        self._sentence_weight = 1e-6 + np.bincount(owners, self._rarity(holders), len(pool))
 
     def similarity(self, query: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Cosines with each sentence, and with its heading."""
@@ -47,12 +45,12 @@ class PoolIndex:
         shared, shared_with_heading = np.zeros((2, len(self.pool)))
         query_weight = 1e-6
         for term in sorted(set(stems)):
-            rarity = self._rarity(term)
+            sentences = self._sentences_with[hash(term)]
+            rarity = self._rarity(len(sentences))
             query_weight += rarity
-            sentences = self._sentences_with.get(term, [])
             shared[sentences] += rarity
             headed = np.zeros(len(self.passage_starts), dtype=bool)
-            headed[self._passages_headed.get(term, [])] = True
+            headed[self._passages_headed[hash(term)]] = True
             found = headed[self.passage]
             found[sentences] = True
             shared_with_heading += rarity * found
@@ -64,23 +62,44 @@ class PoolIndex:
 
     def phrase_overlap(self, text: str) -> np.ndarray:
         """The share of the text's adjacent word pairs that each sentence holds."""
-        pairs = set(_word_pairs(text))
+        pairs = _terms(text).pairs
         shared = np.zeros(len(self.pool))
         for pair in pairs:
-            shared[self._sentences_with_pair.get(pair, [])] += 1
+            shared[self._sentences_with_pair[pair]] += 1
         return shared / max(len(pairs), 1)
 
-    def _rarity(self, term: str) -> float:
-        return log(1 + (len(self.pool) + 1) / (len(self._sentences_with.get(term, [])) + 1))
+    def _rarity(self, holders: Any) -> Any:
+        """Of a term that so many sentences hold."""
+        return np.log(1 + (len(self.pool) + 1) / (holders + 1))
 
 
-def _word_pairs(text: str) -> list[str]:
-    return [" ".join(pair) for pair in pairwise(words(text))]
+class _Terms(NamedTuple):
+    """Hashes, each once. As arrays they index a pool several times faster than as strings."""
+
+    stems: np.ndarray
+    pairs: np.ndarray  # of adjacent words
 
 
-def _postings(documents: Iterable[list[str]]) -> dict[str, list[int]]:
-    postings = defaultdict(list)
-    for number, terms in enumerate(documents):
-        for term in dict.fromkeys(terms):
-            postings[term].append(number)
-    return dict(postings)
+@lru_cache(maxsize=1024)  # a turn's pool shares most of its sentences with the turn before
+def _terms(text: str) -> _Terms:
+    kinds = content_stems(text), pairwise(words(text))
+    return _Terms(*(np.fromiter(dict.fromkeys(map(hash, terms)), np.int64) for terms in kinds))
+
+
+class _Postings:
+    """The numbers of the documents that hold a term."""
+
+    def __init__(self, documents: Sequence[np.ndarray]) -> None:
+        self._terms = np.concatenate(documents)
+        self._owners = np.repeat(np.arange(len(documents)), list(map(len, documents)))
+        self._order = self._terms.argsort()
+        self._sorted = self._terms[self._order]
+
+    def __getitem__(self, term: int) -> np.ndarray:
+        start, end = self._sorted.searchsorted(term), self._sorted.searchsorted(term, "right")
+        return self._owners[self._order[start:end]]
+
+    def frequencies(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each term of each document: that document, and how many documents hold the term."""
+        _, kinds, counts = np.unique(self._terms, return_inverse=True, return_counts=True)
+        return self._owners, counts[kinds]
