@@ -27,13 +27,13 @@ PLAIN_STEPS = 5
 def examples_a_second() -> dict[str, tuple[float, float]]:
     config = load_config("colv", assignments=SETTINGS)
     corpus = Corpus(load_corpus([HELPDESK], config.data, config.seed).train, {})
-    rates = {}
-    for stage in stages(build_colv(config.model), corpus, config):
+    model, rates = build_colv(config.model), {}
+    for stage in stages(model, corpus, config):
         name = type(stage.module).__name__.lower()
         theirs = plain_loop(stage)
         with tempfile.TemporaryDirectory() as folder:
-            trainer, start = Trainer(stage, Path(folder), config.seed), time.perf_counter()
-            trainer.fit(on_best=lambda: None)
+            trainer, start = Trainer(stage, model, Path(folder), config.seed), time.perf_counter()
+            trainer.fit()
             ours = sum(map(len, trainer.batches)) / (time.perf_counter() - start)
         rates[name] = ours, theirs
     return rates
@@ -41,7 +41,7 @@ def examples_a_second() -> dict[str, tuple[float, float]]:
 
 def plain_loop(stage: Stage) -> float:
     optimizer = torch.optim.AdamW(trained_weights(stage.module).values())
-    examples, size, rng = stage.examples.items(), stage.config.batch_size, random.Random(0)
+    examples, size, rng = list(stage.examples.items()), stage.config.batch_size, random.Random(0)
     stage.module.train()
     start = time.perf_counter()
     for _ in range(PLAIN_STEPS):

@@ -1,17 +1,25 @@
 import json
 import shutil
+import tarfile
+from hashlib import sha256
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 import tiny
+from safetensors.numpy import load_file
 
 from kgchat.data.datasets import DataSet
 from kgchat.data.dialogue import Context, LabelledTurn, Message
 from kgchat.data.evidence import locate
 from kgchat.knowledge.pool import Passage, pool_of
+from kgchat.paths import SHIPPED_COLV
+from kgchat.training import fitting, plan
 from kgchat.training.colv.corpus import GroundedTurn, load_corpus
 from kgchat.training.colv.response import training_replies
 from kgchat.training.config import load_config
+from kgchat.training.plan import plan_run
+from kgchat.training.record import RunRecord
 from kgchat.training.trainer import Trainer
 
 
@@ -32,22 +40,42 @@ def test_both_kl_terms_are_logged(tiny_checkpoint, split):
     assert logged(tiny_checkpoint, "response", split)[-1]["kl_r"] > 0
 
 
-def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
-    kgchat, monkeypatch, tiny_checkpoint, tiny_config, tiny_data
-):
-    train_step = Trainer._train_step
+def test_a_run_records_its_data_and_versions(tiny_checkpoint, tiny_data):
+    record = RunRecord.load(tiny_checkpoint)
+    files = [tiny_data / "train.jsonl", tiny_data / "valid.jsonl"]
+    assert record.sha256 == {file: sha256(file.read_bytes()).hexdigest() for file in files}
+    (start,) = record.starts
+    assert (start.processes, start.versions["torch"]) == (1, version("torch"))
 
-    def interrupted(self, *arguments):
-        if self.stage.name == "knowledge" and self.progress.step == len(self.batches) - 3:
-            raise KeyboardInterrupt
-        return train_step(self, *arguments)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(Trainer, "_train_step", interrupted)
-        assert kgchat("train", tiny_data, "--config", tiny_config, "--out", "run").code != 0
-    assert kgchat("train", tiny_data, "--resume").code == 0
-    weights = "model.safetensors"
-    assert Path("run", weights).read_bytes() == (tiny_checkpoint / weights).read_bytes()
+def test_a_resume_refuses_changed_data(kgchat, refused, monkeypatch, tiny_config):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(fitting, "fit", interrupted)
+    data = tiny.write_data_set(Path("animals"))
+    assert kgchat("train", data, "--config", tiny_config).code == 130
+    tiny.write_jsonl(data / "valid.jsonl", [tiny.dialogue(99)])
+    assert "valid.jsonl has changed" in refused("train", data, "--resume")
+
+
+def test_an_unfinished_run_of_the_first_release_goes_on(kgchat, tiny_config, tiny_data):
+    """kgchat 0.1.0 wrote it, from `tiny`'s settings, and was stopped in its second stage."""
+    with tarfile.open(Path(__file__).parent / "fixtures" / "unfinished-run-0.1.0.tgz") as archive:
+        archive.extractall(filter="data")
+    for file in Path("run").glob("*.yaml"):
+        text = file.read_text().replace("BACKBONES", str(tiny_config.parent))
+        file.write_text(text.replace("DATA", str(tiny_data)))
+    assert RunRecord.load(Path("run")).format == 1
+    before = load_file("run/model.safetensors")
+    result = kgchat("train", tiny_data, "--config", tiny_config, "--out", "run", "--resume")
+    assert result.code == 0
+    first, last = logged(Path("run"), "knowledge", "valid")
+    assert (first["step"], last["step"]) == (18, 36)
+    assert last["loss"] < first["loss"]
+    assert "knowledge: 288 examples in 36 steps, going on from step 18" in result.err
+    after = load_file("run/model.safetensors")
+    assert (after["shortlist.input.weight"] == before["shortlist.input.weight"]).all()
 
 
 def test_the_checkpoint_is_the_best_validated_and_not_the_last(
@@ -73,6 +101,26 @@ def test_init_starts_from_a_checkpoint(kgchat, tiny_checkpoint, tiny_data):
     assert Path("run", weights).read_bytes() == (tiny_checkpoint / weights).read_bytes()
 
 
+@pytest.mark.parametrize("name", ["colv", "checkpoints/colv", "nkd-en", "nkd-zh"])
+def test_init_takes_a_shipped_checkpoint_by_name(name, tiny_data, tiny_kb_data):
+    record, _ = plan_run([str(tiny_data if "colv" in name else tiny_kb_data)], init=Path(name))
+    assert record.init == (SHIPPED_COLV.parent / Path(name).name).resolve()
+
+
+@pytest.mark.parametrize("resume", [[], ["--resume"]])
+def test_the_shipped_checkpoints_are_never_overwritten(refused, monkeypatch, tiny_data, resume):
+    monkeypatch.setattr(plan, "SHIPPED_COLV", Path("shipped/colv"))
+    Path("shipped/colv").mkdir(parents=True)
+    Path("link").symlink_to("shipped")
+    for out in ("shipped/colv", "link/colv/tuned"):
+        assert "never overwritten" in refused("train", tiny_data, "--out", out, *resume)
+
+
+def test_a_setting_need_not_be_in_the_preset_file():
+    config = load_config("colv", assignments=["response.patience=2", "response.betas=[0.8, 0.9]"])
+    assert (config.response.patience, config.response.betas) == (2, (0.8, 0.9))
+
+
 def test_a_reply_can_be_cut_down_to_what_its_evidence_supports():
     reply = "Yes! I love otters. I know that the otter eats eels, and so do I."
     gold = Message(role="assistant", content=reply, evidence=["eels"])
@@ -96,6 +144,12 @@ def test_a_run_is_never_overwritten(refused, tiny_checkpoint, tiny_data):
     ("arguments", "cause"),
     [
         (["--set", "knowledge.epoch=2"], "Did you mean knowledge.epochs?"),
+        (["--set", "knowledge.patiense=2"], "Did you mean knowledge.patience?"),
+        (["--set", "knowlege.epochs=2"], "Did you mean knowledge.epochs?"),
+        (["--set", "response.span_weight=2"], "Did you mean knowledge.span_weight?"),
+        (["--set", "latent_size=2"], "Did you mean model.latent_size?"),
+        (["--preset", "papre"], "Did you mean paper?"),
+        (["--init", "nkd"], "a shipped checkpoint: colv, nkd-en, nkd-zh"),
         (["--set", "knowledge.batch_size=0"], "knowledge.batch_size"),
         (["--set", "seed"], "has no value"),
         (["--set", "response.mix.birds=2"], "'birds', which is not in this run"),
@@ -111,7 +165,12 @@ def test_bad_settings_are_named(refused, tiny_data, arguments, cause):
 
 def test_data_without_knowledge_is_refused(refused):
     tiny.write_jsonl(Path("bare/train.jsonl"), [{"messages": tiny.dialogue(0)["messages"]}])
-    assert "no training turn whose knowledge is in its pool" in refused("train", "bare")
+    assert "no training turn whose knowledge is in its pool" in refused(
+        "train", "bare", "--out", "run"
+    )
+    assert not list(Path("run").iterdir())  # so the command can be given again
+    tiny.write_jsonl(Path("bare/train.jsonl"), [{"messages": [{"role": "user", "content": "Hi"}]}])
+    assert "has no knowledge to learn from" in refused("train", "bare", "--init", "nkd-en")
     assert "is not a folder" in refused("train", "nowhere")
 
 
