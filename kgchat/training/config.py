@@ -191,9 +191,7 @@ def _nearest(typed: str, names: Iterable[str]) -> str:
     """The last part counts most, so that a right name in the wrong section is found."""
 
     def likeness(name: str) -> float:
-        last_parts = (dotted.rpartition(".")[2] for dotted in (typed, name))
-        return 2 * SequenceMatcher(None, *last_parts).ratio() + (
-            SequenceMatcher(None, typed, name).ratio()
-        )
+        last = SequenceMatcher(None, typed.rpartition(".")[2], name.rpartition(".")[2])
+        return 2 * last.ratio() + SequenceMatcher(None, typed, name).ratio()
 
     return max(names, key=likeness)

@@ -42,13 +42,8 @@ def plan_run(
     init = init and _checkpoint_named(init)
     start = read_config(init) if init else None
     folders = [_labelled(open_data_set(name)) for name in names if name not in KNOWN]
-    kind = _kind(
-        [
-            *("colv" if name == "wow" else "nkd" for name in names if name in KNOWN),
-            *(d.kind for d in folders),
-        ],
-        start,
-    )
+    known = [KNOWN[name] for name in names if name in KNOWN]
+    kind = _kind([*(k.kind for k in known), *(folder.kind for folder in folders)], start)
     # Checked once before any download, and again when the data's language is known.
     load = partial(
         load_config,
