@@ -21,6 +21,7 @@ from kgchat.knowledge.kinds import is_kb
         ("a.jsonl", '{"title": "Tower", "text": "It is tall."}\n' * 2000, False),
         ("a.yaml", "- name: Cello\n  price: 900\n", True),
         ("a.yaml", "faq:\n  - q: When?\n    a: At nine.\n", False),
+        ("a.yaml", "shop:\n  returns: You have 30 days.\n", False),
         ("a.TTL", "", True),
     ],
     ids=lambda value: str(value)[:20],

@@ -109,16 +109,17 @@ def _is_ignored(path: Path, is_folder: bool, rules: _Rules) -> bool:
 
 
 def _rules_in(folder: Path) -> _Rules:
-    file, patterns = folder / ".gitignore", []
+    file = folder / ".gitignore"
     if not os.path.isfile(file):  # noqa: PTH113
         return []
     from pathspec import GitIgnoreSpec
 
+    spec = GitIgnoreSpec([])
     with suppress(KgchatError):  # an empty one
         for line in read_text(file, max_megabytes=1).split("\n"):
             with suppress(ValueError, re.error):  # git passes over a malformed line too
-                patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return [(folder, GitIgnoreSpec(patterns))]
+                spec += GitIgnoreSpec.from_lines([line])
+    return [(folder, spec)]
 
 
 def _rules_above(folder: Path) -> _Rules:

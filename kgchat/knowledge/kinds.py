@@ -19,6 +19,7 @@ _SAMPLE_BYTES = 20_000
 _MOST_FIELDS_IN_A_PASSAGE = 6
 _KEY = re.compile(r'"([^"\n]{1,40})"\s*:|^[ -]*([^\s"#:][^"\n:]{0,39}):(?=\s)', re.MULTILINE)
 _LIST_OF_LISTS = re.compile(r"^\s*[-\[]\s*(?:\[|- )", re.MULTILINE)
+_SENTENCE_END = re.compile(r'[.!?。]"?(?:[,}\]]|$)', re.MULTILINE)
 _TRIPLE = re.compile(r"[^\t]+\t[^\t]+\t[^\t]+|[^|]+\|[^|]+\|[^|]+")
 
 
@@ -39,7 +40,9 @@ def is_kb(path: Path) -> bool:
     keys = [quoted or bare for quoted, bare in _KEY.findall(start)]
     if not keys:  # a list of strings, or of triples
         return not start or bool(_LIST_OF_LISTS.search(start))
-    return not _are_passage_fields(keys)
+    has_names = any(key.casefold().endswith(("name", "title")) for key in keys)
+    is_prose = not has_names and 2 * len(_SENTENCE_END.findall(start)) >= len(keys)
+    return not (is_prose or _are_passage_fields(keys))
 
 
 def _are_passage_fields(names: list[str]) -> bool:

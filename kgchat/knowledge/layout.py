@@ -99,7 +99,7 @@ class Layout:
         for place, cells in chain(start[len(header) :], table):
             if cells in header or not any(map(str.isalnum, "".join(cells))):
                 continue  # a header is said again on each page
-            if len(cells) > 2 and len(set(cells)) == 1:
+            if len(cells) > 2 and len(set(cells)) == 1 and len(cells[0]) > 4:  # merged, not "Yes"
                 self.add(cells[0], [place], depth)
             elif not names and len(cells) == 2 and all(cells):
                 self.row([(cells[0].rstrip(":"), cells[1])], place, depth)

@@ -71,11 +71,12 @@ class _Writer:
         sizes: Counter[float] = Counter()
         self._words: set[str] = set()  # the document is its own dictionary
         for page in pages:
-            for above, line in pairwise([None, *page]):
+            is_rest = False  # whether the line opens with the rest of a hyphenated word
+            for line in page:
                 sizes[line.style.size] += len(line.text)
                 words = _WORD.findall(line.text.lower())
-                is_rest = above is not None and above.text.endswith("-")
                 self._words.update(words[is_rest : len(words) - line.text.endswith("-")])
+                is_rest = line.text.endswith("-")
         ((self._body_size, _),) = sizes.most_common(1)
 
     def write(self) -> None:
