@@ -66,7 +66,7 @@ def read_delimited(text: str, layout: Layout, suffix: str = ".csv") -> None:
         layout.table(rows, int(not contents.triples or bool(headers.triple_columns(header))))
         return
     for line, cells in body:
-        if cells != header:
+        if cells != header and any(map(str.isalnum, "".join(cells))):
             values = (Value(text_of(cell), line) for cell in cells)
             _write_record(list(zip(header, values, strict=False)), layout, 1)
 
