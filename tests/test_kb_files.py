@@ -134,6 +134,58 @@ def test_files_as_people_save_them(name, text, encoding):
     assert triples(read(name, text, encoding)) == BY_NAME
 
 
+@pytest.mark.parametrize(
+    ("encoding", "fact"),
+    [
+        ("cp1252", ("Amélie", "note", "Jeunet’s café – 5 €")),
+        ("gbk", ("霸王别姬", "导演", "陈凯歌")),
+    ],
+)
+@pytest.mark.parametrize(
+    ("name", "template"),
+    [
+        ("a.csv", "NAME;{1}\r\n{0};{2}\r\n"),
+        ("a.json", '[{{"name": "{0}", "{1}": "{2}"}}]'),
+        ("a.yaml", "- name: {0}\r\n  {1}: {2}\r\n"),
+        ("a.txt", "{0}|{1}|{2}\r\n"),
+        ("a.nt", '<{0}> <{1}> "{2}" .\r\n'),
+    ],
+)
+def test_legacy_encodings(name, template, encoding, fact):
+    assert triples(read(name, template.format(*fact), encoding)) == [fact]
+
+
+@pytest.mark.parametrize("line", ["", "  ", "---", "...", "=====", "* * *", "-|-|-", "|||", "。"])
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("a.txt", ["Alien|year|1979", "Heat|year|1995"]),
+        ("a.csv", ["title,year", "Alien,1979", "Heat,1995"]),
+        ("a.tsv", ["title\tyear", "Alien\t1979", "Heat\t1995"]),
+    ],
+)
+def test_lines_that_are_blank_or_only_punctuation(name, lines, line):
+    graph = read(name, f"\n{line}\n".join(["", *lines, ""]))
+    assert triples(graph) == BY_NAME
+    assert graph.entity_count == 2
+
+
+def test_spellings_of_one_name_are_one_entity():
+    lines = ["Electrons|charge|negative", "electrons|family|lepton", "Atoms|contain|ELECTRONS"]
+    graph = read("a.txt", "\n".join(lines))
+    assert graph.subjects[0] == graph.subjects[1] == graph.objects[2]
+    assert ["|".join(triple) for triple in triples(graph)] == lines
+    spellings = ["Sci-fi", "sci fi", "Ann Lee, Jr.", "Ann Lee Jr.", "B-", "B", "1-2", "1 2"]
+    graph = graph_of([[f"Thing {n}", "x", text] for n, text in enumerate(spellings)])
+    assert len(set(graph.objects)) == 6
+
+
+def test_records_of_one_name_are_one_entity_unless_they_disagree():
+    text = "name,charge,family\nElectrons,negative,\nelectrons,,lepton"
+    assert read("a.csv", text).entity_count == 1
+    assert read("a.csv", text + "\nElectrons,,band").entity_count == 2
+
+
 def test_triples_are_kept_as_written():
     lines = ['Bowie|sang|"Heroes"', 'Bowie|sang|"Fame', "Heat|cast|Al Pacino, Val Kilmer; Jon"]
     Path("a.txt.gz").write_bytes(gzip.compress("\n".join(lines).encode()))
@@ -218,6 +270,18 @@ def test_nested_objects():
         ),
         ("tags", ["old (worn, used), red,, N/A"], ["old (worn, used)", "red"]),
         ("tags", ["a; ;b", "c;"], ["a", "b", "c"]),
+        ("genre", ["Comedy/Drama", "drama", "Comedy"], ["Comedy", "Drama", "drama", "Comedy"]),
+        ("artist", ["AC/DC", "DC"], ["AC/DC", "DC"]),
+        (
+            "cast",
+            ["Al Ray (voice)", "voices of Al Ray, Bo Lee", "Al Ray"],
+            [*["Al Ray"] * 2, "Bo Lee", "Al Ray"],
+        ),
+        (
+            "cast",
+            ["Al Ray (II)", "Al Ray", "Bo Lee (voice)"],
+            ["Al Ray (II)", "Al Ray", "Bo Lee (voice)"],
+        ),
         ("years", ["1990, 1994"], ["1990", "1994"]),
     ],
 )

@@ -5,7 +5,9 @@ import unicodedata
 
 EMPTY_FIELDS = "empty fields"
 # Matched in this letter case: "None", "NA" and "Nan" are real answers, codes and names.
-BLANKS = frozenset(["", "-", "--", "–", "—", "N/A", "n/a", "#N/A", "null", "NULL", "NaN", "\\N"])
+BLANKS = frozenset(["", "-", "--", "–", "—", "N/A", "n/a", "null", "NULL", "NaN", "\\N"])
+BLANKS |= {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}  # failed formulas
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _NUMBER = re.compile(r"[-+−$€£¥]?\s?\.?\d[\d.,'\s]*[%€]?")
 _CODE = re.compile(r"[A-Z]{1,3}|(?=\D*\d)[!-~]+")
 
@@ -28,6 +30,11 @@ def text_of(value: object) -> str:
         return ""
     text = clean(str(value))
     return "" if text in BLANKS else text
+
+
+def has_words(text: str) -> bool:
+    """Unlike a blank line, or a rule such as "-----"."""
+    return _LETTER_OR_DIGIT.search(text) is not None
 
 
 def is_number(text: str) -> bool:

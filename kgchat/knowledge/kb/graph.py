@@ -1,5 +1,6 @@
 """A knowledge base as a graph. Records and plain values are both nodes, known by their numbers."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 Triple = tuple[str, str, str]  # subject id, relation, object id or value
+_JOINT = re.compile(r"(?<=[^\W\d]{2})(?:-|, )(?=[^\W\d]{2})")  # "sci-fi", "Downey, Jr."
 
 
 @dataclass(eq=False)
@@ -19,7 +21,7 @@ class Graph:
     predicates: np.ndarray
     objects: np.ndarray
     nouns: list[str]  # what the files call their contents: file names, tables, name columns
-    respelled: dict[int, Triple]  # facts that spell a node in another letter case
+    respelled: dict[int, Triple]  # facts that spell a node in another way
     dropped: Counter[str]  # by reason
 
     def __len__(self) -> int:
@@ -95,7 +97,10 @@ class GraphBuilder:
         return len(self._nodes) - 1
 
     def add(self, subject: int | str, relation: str, object: int | str) -> None:
-        """A fact. Each end is a record's node, or text: one node for each text, in any case."""
+        """A fact. Each end is a record's node, or text.
+
+        Texts that differ only in letter case, or by a hyphen or comma between words, are one node.
+        """
         predicate = self._relations.setdefault(relation, len(self._relations))
         fact = (self._node(subject), predicate, self._node(object))
         if fact in self._facts:
@@ -127,7 +132,10 @@ class GraphBuilder:
     def _node(self, end: int | str) -> int:
         if not isinstance(end, str):
             return end
-        node = self._by_text.setdefault(end.casefold(), len(self._nodes))
+        key = end.casefold()
+        if "-" in key or "," in key:
+            key = _JOINT.sub(" ", key)
+        node = self._by_text.setdefault(key, len(self._nodes))
         if node == len(self._nodes):
             self._nodes.append((end, end, ""))
         return node

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable
 from kgchat.knowledge.kb import headers
 from kgchat.knowledge.kb.cells import is_code, is_number
 
-_ANY_MARK = re.compile(r"[;；|、，,&]| and ")
+_ANY_MARK = re.compile(r"[;；|、，,&/(]| (?:and|of|by) ")
 _OUTSIDE_BRACKETS = r"(?![^()（）]{0,80}[)）])"
 _MARK = re.compile(r"[;；|、]" + _OUTSIDE_BRACKETS)
 _COMMA = re.compile(
@@ -27,6 +27,9 @@ _COMMA = re.compile(
 )
 _AND = re.compile(r" (?:and|&) ")
 _LEADING_AND = re.compile(r"^(?:and|&) ")
+_SLASH = re.compile("/")
+# "Ann Lee (voice)", "voices of Ann Lee"
+_CREDIT = re.compile(r" \([^()]*\b[a-z-]+\)$|^\(?[A-Za-z]+ (?:of|by)\)?:? |^with ")
 _STREET = re.compile(
     r"\d+\w? \w.* (?:St|Street|Rd|Road|Ave|Avenue|Lane|Way|Blvd|Drive)\b|.* \d{5}$"
 )
@@ -55,6 +58,9 @@ def split_column(column: str, cells: Collection[str]) -> dict[str, list[str]]:
             parts = _recut(parts, lambda part: _cut(comma, part))
     if topic in headers.ROLES:
         parts = _recut(parts, _people)
+    if topic in headers.ROLES or topic in headers.CATEGORIES:
+        known = {part.casefold() for found in parts.values() for part in found}
+        parts = _recut(parts, lambda part: _known_parts(part, known, topic in headers.ROLES))
     return {cell: found for cell, found in parts.items() if found and found != [cell]}
 
 
@@ -70,6 +76,13 @@ def _people(part: str) -> list[str]:
     """Two full names are two people; "Joel and Ethan Coen" cannot be cut."""
     names = _cut(_AND, part)
     return names if len(names) > 1 and all(map(_is_full_name, names)) else [part]
+
+
+def _known_parts(part: str, known: Collection[str], is_person: bool) -> list[str]:
+    """ "Comedy/Drama" is two values and "AC/DC" one: only the rest of the column can tell."""
+    bare = _CREDIT.sub("", part) if is_person else part
+    found = _cut(_SLASH, bare) if _is_full_name(bare) or bare == part else []
+    return found if found and all(name.casefold() in known for name in found) else [part]
 
 
 def _is_comma_list(column: str, cells: list[list[str]]) -> bool:

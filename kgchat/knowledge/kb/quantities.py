@@ -1,7 +1,7 @@
 """Numbers with their units, and dates, as files and people write them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
@@ -83,6 +83,13 @@ _QUANTITY = re.compile(
     rf"(?P<scale>{SCALE})?\s*(?P<unit>[^\d]{{0,16}}?)\.?",
     re.IGNORECASE,
 )
+_FULL_WIDTH = {ord(mark) + 0xFEE0: mark for mark in ".,-%$"} | {0xFFE5: "¥"}
+_SWAPPED_MARKS = str.maketrans(".,", ",.")
+_MARKED = re.compile(r"\d[\d.,]*\d")
+_SPACED = re.compile(r"(?<![\d.,])\d{1,3}(?:[\s'’]\d{3})+(?!\d)")  # 12 000, 12'000
+_POINTED = re.compile(r"\d\.\d{3}[.,]\d")  # 1.250,5 or 1.250.000
+_DECIMAL_POINT = re.compile(r"\.(?!\d{3}(?!\d))\d|(?:\b0|\d{4})\.\d|,\d{3}[.,]\d")
+_EXPONENT = re.compile(r"[-+]?\d+(?:[.,]\d+)?[eE][-+]?\d\d?")
 _HOURS_AND_MINUTES = re.compile(r"(\d+)\s*(?:h\w*|小时)\s*(\d+)\s*(?:m\w*|分钟?)", re.IGNORECASE)
 _DATE_FORMATS = [
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%Y年%m月%d日", "%Y年%m月", "%Y年", "%Y"),
@@ -117,8 +124,24 @@ def exact(value: float) -> float:
     return float(f"{value:.12g}")
 
 
-def quantity(text: str) -> Quantity | None:
+def decimal_commas(texts: Iterable[str]) -> int:
+    """How many more of these numbers show "," to be their decimal mark than ".". "1,250" and
+    "1.250" show neither."""
+    return sum(
+        bool(_DECIMAL_POINT.search(text.translate(_SWAPPED_MARKS)))
+        - bool(_DECIMAL_POINT.search(text))
+        for text in texts
+        if ("," in text or "." in text) and quantity(text)
+    )
+
+
+def quantity(text: str, decimal_comma: bool = False) -> Quantity | None:
     """The text as one number, if that is all it is: "1,200", "$4.5 million", "194 minutes"."""
+    text = _SPACED.sub(lambda found: re.sub(r"\D", "", found[0]), text.translate(_FULL_WIDTH))
+    if decimal_comma or _POINTED.search(text):
+        text = _MARKED.sub(lambda found: found[0].translate(_SWAPPED_MARKS), text)
+    if _EXPONENT.fullmatch(text):
+        return Quantity(exact(float(text.replace(",", "."))))
     if both := _HOURS_AND_MINUTES.fullmatch(text):
         return Quantity(60 * int(both[1]) + int(both[2]), "min")
     if not (match := _QUANTITY.fullmatch(text)):
@@ -145,7 +168,7 @@ def years(texts: Sequence[str]) -> list[float | None]:
 
 
 def _year(text: str, formats: Sequence[str]) -> float | None:
-    if len(text) == 4 and text.isdecimal():
+    if len(text := text.removesuffix(".0")) == 4 and text.isdecimal():
         return float(text)
     if len(text) < 32 and re.search(r"\d{4}", text):
         day = re.sub(r"[T ]\d\d:\d\d.*", "", text)

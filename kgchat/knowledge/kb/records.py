@@ -62,6 +62,7 @@ class _Reader:
     _by_id: dict[str, set[int]] = field(default_factory=dict)
     _contents: dict[Record, int] = field(default_factory=dict)
     _distinct: dict[object, int] = field(default_factory=dict)
+    _first_named: dict[tuple[str, str], list[Field]] = field(default_factory=dict)
     _seen: set[object] = field(default_factory=set)
 
     def fields(
@@ -120,7 +121,9 @@ class _Reader:
 
     def _node(self, record: Record, table: Table, content: int) -> int:
         key: object
-        if not record.id:
+        if not record.id and not table.nested and self._adds_to_namesake(record, table):
+            key = ("name", table.name, record.name.casefold())
+        elif not record.id:
             key = (None if table.nested else table.name, content)
         elif record.name:
             key = ("id", record.id, record.name.casefold())
@@ -133,6 +136,18 @@ class _Reader:
             self._nodes[key] = self.builder.record(id, name, table.name or "records")
             self._by_id.setdefault(id, set()).add(self._nodes[key])
         return self._nodes[key]
+
+    def _adds_to_namesake(self, record: Record, table: Table) -> bool:
+        """Rows of one name are one thing, unless they disagree, as two films' years do."""
+        held = self._first_named.setdefault((table.name, record.name.casefold()), [])
+        if not held:
+            held += record.fields
+            return True
+        ours, theirs = _by_column(record.fields), _by_column(held)
+        agrees = all(theirs.get(column, values) == values for column, values in ours.items())
+        if agrees:
+            held += (field for field in record.fields if field[0] not in theirs)
+        return agrees
 
     def _content(self, record: Record) -> int:
         """One number for records that are wholly identical."""
@@ -150,6 +165,13 @@ class _Reader:
             self._nested[column, source] = Table(column, source, nested=True)
             self.tables.append(self._nested[column, source])
         return self._nested[column, source]
+
+
+def _by_column(fields: list[Field]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for column, value, _ in fields:
+        values.setdefault(column, []).append(value if isinstance(value, str) else value.name)
+    return values
 
 
 def _is_named(value: dict[Any, Any]) -> bool:

@@ -3,14 +3,23 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
 
 from kgchat.knowledge.kb import headers
 from kgchat.knowledge.kb.graph import Graph
-from kgchat.knowledge.kb.quantities import SCALE, SCALES, UNITS, Quantity, exact, quantity, years
+from kgchat.knowledge.kb.quantities import (
+    SCALE,
+    SCALES,
+    UNITS,
+    Quantity,
+    decimal_commas,
+    exact,
+    quantity,
+    years,
+)
 from kgchat.knowledge.words import terms
 
 Sort = Literal["name", "alias", "number", "date", "yes_no", "text"]
@@ -87,8 +96,11 @@ class Relation:
         """A number for each of `facts`; NaN where the value is none. A date is its year."""
         values, places = np.unique(self.graph.objects[self.facts], return_inverse=True)
         texts = [self.graph.names[value] for value in values]
-        amounts = years(texts) if self.sort == "date" else list(map(self._amount, texts))
-        return np.array(amounts, dtype=float)[places]
+        if self.sort == "date":
+            return np.array(years(texts), dtype=float)[places]
+        # A column with only the likes of "1.250" is written as the other columns are.
+        comma = (decimal_commas(texts) or _decimal_commas_in(self.graph)) > 0
+        return np.array([self._amount(text, comma) for text in texts], dtype=float)[places]
 
     @cached_property
     def span(self) -> tuple[float, float]:
@@ -107,8 +119,8 @@ class Relation:
         unit = re.sub(r"\b(?:in|of)\b", "", text[: scale.start()] + text[scale.end() :]).strip()
         return Quantity(_SHORT_SCALES.get(scale[0].lstrip("'")) or SCALES[scale[0]], unit)
 
-    def _amount(self, text: str) -> float | None:
-        if not (found := quantity(text)):
+    def _amount(self, text: str, decimal_comma: bool) -> float | None:
+        if not (found := quantity(text, decimal_comma)):
             return None
         return found.to(self.unit) if found.unit else exact(found.value * self._stated.value)
 
@@ -124,6 +136,11 @@ def relation_of(graph: Graph, number: int) -> Relation:
 def _sample(graph: Graph, relation: int) -> list[str]:
     facts = graph.facts_with(relation)
     return [graph.names[node] for node in graph.objects[facts[:: len(facts) // SAMPLE + 1]]]
+
+
+@lru_cache(maxsize=1)
+def _decimal_commas_in(graph: Graph) -> int:
+    return sum(decimal_commas(_sample(graph, number)) for number in range(len(graph.relations)))
 
 
 def plain_words(name: str) -> tuple[str, str]:
@@ -158,7 +175,7 @@ def _sort(label: str, values: list[str]) -> Sort:
         return "yes_no"
     if sum(value[:1].isdigit() or value[-1:].isdigit() for value in values) >= enough:
         dates = [year for year in years(values) if year]
-        bare = all(map(str.isdigit, values))
+        bare = all(value.removesuffix(".0").isdigit() for value in values)
         if len(dates) >= enough and (not bare or (_DATED.search(label) and max(dates) < 2200)):
             return "date"
     amounts = [amount for amount in map(quantity, values) if amount]

@@ -10,7 +10,7 @@ from itertools import islice, zip_longest
 
 from kgchat.errors import KgchatError
 from kgchat.knowledge.kb import headers
-from kgchat.knowledge.kb.cells import clean, is_number, text_of
+from kgchat.knowledge.kb.cells import clean, has_words, is_number, text_of
 from kgchat.knowledge.kb.shapes import Contents, Grid
 from kgchat.knowledge.kb.triples import add_triples, are_triples
 
@@ -78,8 +78,8 @@ def _rows(text: str, delimiter: str, strict: bool, quoted: bool = True) -> Itera
     line = 1
     try:
         for cells in reader:
-            if any(cells := [clean(cell) for cell in cells]):
-                yield line, cells
+            if any(map(has_words, cells)):
+                yield line, [clean(cell) for cell in cells]
             line = reader.line_num + 1
     except csv.Error:
         raise csv.Error(line) from None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from kgchat.errors import KgchatError
 from kgchat.knowledge.kb import headers
-from kgchat.knowledge.kb.cells import BLANKS, EMPTY_FIELDS, is_number, normalised
+from kgchat.knowledge.kb.cells import BLANKS, EMPTY_FIELDS, has_words, is_number, normalised
 from kgchat.knowledge.kb.shapes import Contents
 
 _RELATION = re.compile(r"[a-z]+_[a-z_]+|[a-z]{2,}[A-Z]\w+|[a-z]+:[a-zA-Z]+|/\S+")
@@ -40,6 +40,8 @@ def _is_relation(cell: str) -> bool:
 def add_triples(text: str, delimiter: str, source: str, contents: Contents) -> None:
     lines = normalised(text).split("\n")
     for number, line in enumerate(lines, 1):
+        if not has_words(line):
+            continue
         cells = line.split(delimiter)
         if len(cells) != 3 or '"' in line:
             cells = _untidy_cells(line, delimiter)
@@ -53,7 +55,7 @@ def add_triples(text: str, delimiter: str, source: str, contents: Contents) -> N
         triple = cells[0].strip(), cells[1].strip(), cells[2].strip()
         if BLANKS.isdisjoint(triple):
             contents.triples.append(triple)
-        elif any(triple):
+        else:
             contents.dropped[EMPTY_FIELDS] += 1
 
 
@@ -65,4 +67,4 @@ def _untidy_cells(line: str, delimiter: str) -> list[str]:
     while len(cells) > 3 and not cells[-1].strip():
         cells.pop()
     is_comment = len(cells) != 3 and line.startswith("#")
-    return [] if is_comment or not "".join(cells).strip() else cells
+    return [] if is_comment else cells

@@ -20,7 +20,7 @@ from python_calamine import (
 )
 
 from kgchat.errors import KgchatError
-from kgchat.knowledge.kb.cells import clean, text_of
+from kgchat.knowledge.kb.cells import clean, has_words, text_of
 from kgchat.knowledge.kb.shapes import Contents
 from kgchat.knowledge.kb.sheet_layouts import Cell, SheetLayout, sheet_layouts
 from kgchat.knowledge.kb.tables import Row, add_sheet
@@ -98,7 +98,7 @@ def _rows(sheet: CalamineSheet, layout: SheetLayout) -> list[Row]:
             cells = enumerate(values, left)
             rows[row] = [""] * left + [_shown(v, codes.get((row, at), "")) for at, v in cells]
     _unmerge(rows, layout.merged if layout.knows_merged else sheet.merged_cell_ranges)
-    return [(row + 1, cells[left:]) for row, cells in rows.items() if any(cells)]
+    return [(row + 1, cells[left:]) for row, cells in rows.items() if any(map(has_words, cells))]
 
 
 def _unmerge(rows: _Cells, merged: list[tuple[Cell, Cell]]) -> None:
