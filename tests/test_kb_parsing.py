@@ -32,6 +32,10 @@ KB = KnowledgeBase(
         ("5千克", (5, "千克")),
         ("1.2M", (1_200_000, "")),
         ("4.1 million", (4_100_000, "")),
+        ("1.2000E+04", (12_000, "")),
+        ("12 000 km", (12_000, "km")),
+        ("1.250,5", (1250.5, "")),
+        ("\uff11\uff0e\uff15", (1.5, "")),
         ("12 by 40", None),
     ],
 )
@@ -53,6 +57,8 @@ def test_units_convert_only_where_that_is_certain():
         ("票房（万元）", ["3", "4"], [30_000, 40_000]),
         ("Height (m)", ["2", "3"], [2, 3]),
         ("length", ["45m", "1h 5m", "2h", "50m"], [45, 65, 120, 50]),
+        ("weight", ["3,125", "1,5", "12.000"], [3.125, 1.5, 12_000]),
+        ("weight", ["3.125", "1.5", "12,000"], [3.125, 1.5, 12_000]),
         ("weight", ["1 kg", "2 kg", "500 g"], [1, 2, 0.5]),
     ],
 )
@@ -172,6 +178,21 @@ def test_a_slip_is_forgiven_but_another_number_or_letter_is_not(text, names):
 )
 def test_grammar_gives_the_direction_of_a_link(label, question, inverse):
     assert is_inverse(label, *question.split("@")) is inverse
+
+
+def test_a_rare_value_that_ends_in_the_records_noun_hides_no_common_one():
+    genres = ["Horror", "Horror", "Horror film", "Short film"]
+    kb = KnowledgeBase(
+        graph_of([{"name": f"n{n}", "genre": g} for n, g in enumerate(genres)], "films")
+    )
+    found = Spelt.of(kb, "a horror film or a short film").candidates
+    assert [kb.graph.names[name.nodes[0]] for name in found] == ["Horror", "Horror", "Short film"]
+
+
+def test_a_column_that_does_not_show_its_decimal_mark_follows_the_others():
+    for weight, price in (("1,5", 1250), ("1.5", 1.25)):
+        kb = KnowledgeBase(graph_of([{"name": "Lamp", "price": "1.250", "weight": weight}]))
+        assert kb.relations[0].amounts.tolist() == [price]
 
 
 PIECES = [

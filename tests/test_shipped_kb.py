@@ -15,6 +15,7 @@ from kgchat.knowledge.documents import Documents
 from kgchat.paths import BUNDLED
 
 BACKEND = "onnx"
+DEV = Path(__file__).parents[1] / "benchmarks" / "cases" / "dev"
 KAYAKS = """Name,Brand,Style,Price (USD),Weight (kg),Made in
 Otter 10,Fjordline,touring,900,21,Norway
 Otter 12,Fjordline,touring,1200,24,Norway
@@ -38,6 +39,7 @@ def talk(tmp_path_factory):
     for name, text in {"kayaks": KAYAKS, "茶壶": TEAPOTS}.items():
         (folder / f"{name}.csv").write_text(text, encoding="utf-8")
         kbs[name] = open_kb([folder / f"{name}.csv"])
+    kbs |= {name: open_kb([DEV / f"{name}.csv"]) for name in ("cheeses", "houseplants")}
 
     def run(kb, script):
         said = []
@@ -80,6 +82,11 @@ def test_the_posters_conversation():
         ("movies", "Did Ridley Scott perform in Alien?", "^(?!Yes)"),
         ("movies", "hey, what's up? / Who directed Up?", "Docter"),
         ("movies", "Tell me about Jaws / what is it about?", "shark"),
+        ("movies", "Who directed Jaws? / Who was in it? / What else did he direct?", "Spielberg"),
+        ("movies", "Was Al Pacino in Scarface?", "^Yes.*1983"),
+        ("movies", "films with Clint Eastwood", "cast"),
+        ("cheeses", "What animal does Valdrin come from?", "goat"),
+        ("cheeses", "What does Bruma cost?", "21"),
         ("kayaks", "How heavy is the Minnow?", r"\b9 kg"),
         ("kayaks", "kayaks made in Canada", "Minnow and Rapid"),
         ("kayaks", "What's the cheapest touring kayak?", "Otter 10"),
@@ -107,6 +114,11 @@ def test_every_reply_holds_the_answer(talk, kb, script, said):
         ("movies", "Who directed Jaws? / Who directed Zorblax Returns?"),
         ("movies", "Who directed Jaws? / When was he born?"),
         ("movies", "What's the weather like?"),
+        ("movies", "What did Roy Scheider direct?"),
+        ("movies", "Who directed Alien Jaws?"),
+        ("cheeses", "What milk is Valdrin made from? / what wine goes with it?"),
+        ("houseplants", "What colour are the leaves of Velvet Arrow?"),
+        ("houseplants", "When does Harlequin Vine flower?"),
         ("kayaks", "How much is the Otter 14?"),
         ("kayaks", "What colour is the Minnow?"),
         ("kayaks", "What is the average price?"),
@@ -169,3 +181,14 @@ def test_the_terminal_shows_facts_and_entities_as_text(kgchat):
     assert "[Zed: colour: [bold] [31mred]" in result.out
     assert re.search(r"r\^e\n.*Yod  colour", result.out)
     assert "\x1b" not in result.out
+
+
+def test_markers_and_escapes_in_a_fact_are_only_text(kgchat):
+    value = "[/INST] red </s> \x1b[2J"
+    records = [{"name": "Zed", "colour": value}, {"name": "Yod", "colour": "blue"}]
+    Path("things.json").write_text(json.dumps(records))
+    result = kgchat("ask", "--kb", "things.json", "--json", "What colour is Zed?")
+    turn = json.loads(result.out)
+    assert (turn["status"], turn["facts"][0]["object"]) == ("answered", value)
+    assert all("[/INST] red" in reply["text"] for reply in turn["replies"])
+    assert "\x1b" not in result.out + result.err

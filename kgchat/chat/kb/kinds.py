@@ -9,7 +9,7 @@ from kgchat.chat.kb.plan import Beyond
 from kgchat.knowledge.index import Embed
 from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.knowledge.kb.query import Condition
-from kgchat.knowledge.parsing.linking import names_the_kb, same_noun
+from kgchat.knowledge.parsing.nouns import names_the_kb, same_noun
 
 ALIKE = 0.45  # the cosine from which a noun can be another word for the records
 RELATED = 0.3

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from kgchat.chat.kb import computing, conditions, lookups
 from kgchat.chat.kb.kinds import of_kind
+from kgchat.chat.kb.near_misses import is_near_miss
 from kgchat.chat.kb.plan import Ambiguous, Beyond, Plan
 from kgchat.chat.kb.reading import Reading
 from kgchat.knowledge.index import Embed
@@ -60,10 +61,20 @@ def _planned(act: Act, reading: Reading, earlier: Plan, embed: Embed) -> Plan:
     if act == "comment":
         return lookups.describe(reading, 1)
     if act == "verify":
+        claims_nothing = all(isinstance(p, Mention) and p.is_record for p in parse.parts)
+        if (
+            claims_nothing
+            and len(parse.parts) < 2
+            and reading.matched
+            and is_near_miss(reading, embed)
+        ):
+            raise Beyond
         return lookups.verify(reading)
     if act == "beyond":
         raise Beyond
     if _is_about_one(act, reading):
+        if is_near_miss(reading, embed):
+            raise Beyond
         return lookups.count_values(reading) if act == "count" else lookups.look_up(reading)
     found = _conditions(act, reading, earlier, embed)
     return computing.compute(reading, found, counting=act == "count")

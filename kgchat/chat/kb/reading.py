@@ -17,14 +17,13 @@ from kgchat.knowledge.kb.schema import Relation
 from kgchat.knowledge.parsing import cues
 from kgchat.knowledge.parsing.direction import is_inverse
 from kgchat.knowledge.parsing.parse import Mention, Operator, Parse, Part
+from kgchat.knowledge.parsing.topics import roots, says
 from kgchat.knowledge.words import terms
 from kgchat.models.nkd.candidates import NO_NODE
 from kgchat.runtime.matching import Group, Match
 
 _RANK = re.compile(r"rank|position|place|排名|名次")
 _FLAG_WORD = re.compile(r"\b(?:allowed|permitted|friendly|included|available|required)\b|^是否")
-_SAME_ROLE = dict.fromkeys(terms("star act actor actress play appear"), "cast")
-_SAME_ROLE |= dict.fromkeys(terms("wrote written writer author"), "write")
 _TIMED = re.compile(r"time|duration|latency|时间|时长|用时")
 _SINCE = re.compile("long|short|[大小久长短]", re.IGNORECASE)
 _HEIGHT = re.compile("high|low|[高低]", re.IGNORECASE)
@@ -71,22 +70,41 @@ class Reading:
 
     def words_for(self, relation: int) -> bool:
         """Whether the message has the relation's own word: "direct" for `director`."""
-        asked, label = (
-            {_SAME_ROLE.get(term, term[:5]) for term in terms(text)}
-            for text in (self.parse.rest, self.kb.relations[relation].label)
-        )
-        return bool(label) and label <= asked
+        return says(self.parse, self.kb.relations[relation].label)
 
     @cached_property
     def groups(self) -> list[Group]:
-        """The matcher's, but with each link between records turned the way that grammar says."""
+        """The matcher's, but with each link between records turned the way that grammar says,
+        and each person in the role that the message gives."""
         best: dict[tuple[int, ...], Group] = {}
-        for group in self.match.groups:
-            if (inverse := self.direction(group)) is not None:
-                group = group._replace(inverse=inverse)
-            if inverse is None or len(facts_of(self.kb, group.anchor, group.relation, inverse)):
+        for matched in self.match.groups:
+            inverse = self.direction(matched)
+            group = matched if inverse is None else matched._replace(inverse=inverse)
+            group = group._replace(relation=self._role(group))
+            if group == matched or len(facts_of(self.kb, *group[1:4])):
                 best.setdefault(group[:4], group)
         return list(best.values())
+
+    def _role(self, group: Group) -> int:
+        """The matcher leans to a role that the person has, even if another was asked for."""
+        relations = self.kb.relations
+        if not group.inverse or not relations[group.relation].is_role:
+            return group.relation
+        if said := self._roles_said:
+            is_clear = len(self.parse.linked) < 2 and group.relation not in said
+            return said[0] if is_clear else group.relation
+        if self.is_terse and cues.FEATURING.search(self.parse.around(group.probe)[0]):
+            casts = (r.number for r in relations if roots(r.label) == {"cast"})
+            held = (cast for cast in casts if len(facts_of(self.kb, group.anchor, cast, True)))
+            return next(held, group.relation)
+        return group.relation
+
+    @cached_property
+    def _roles_said(self) -> list[int]:
+        """Of someone, unlike "directors" in "Which directors has Y worked with?"."""
+        wanted = {group.relation for group in self.targets}
+        roles = (r.number for r in self.kb.relations if r.is_role and r.number not in wanted)
+        return list(filter(self.words_for, roles))
 
     def direction(self, group: Group) -> bool | None:
         relation = self.kb.relations[group.relation]

@@ -44,8 +44,12 @@ FORMULA = cue(
     r"|(?:look(?:ed|ing)?|give|shut|hurry|pick|bring|pull|sum)(?: it| that| me)? up|help (?:me|us)"
 )
 ASKING = cue(
-    "s|list|show|find|name|give|tell|all|many|count|number|ones?|got",
+    "s|list|show|find|name|give|tell|all|both|many|count|number|ones?|got",
     "[的是有哪些个部款什么吗呢多少几]|列出|所有",
+)
+# What stands before an actor whose role is not said: "films with", "which have both Y and".
+FEATURING = cue(
+    r"(?:with|featuring|(?<!what )(?<!which )(?:has|have)) (?:both )?(?:[XY](?:,|,? and|,? or) )*$"
 )
 PICKING = cue("(?:which|any) of", "其中")
 CHOICE = cue("or(?! (?:not?|more|less|under|over))", "还是")

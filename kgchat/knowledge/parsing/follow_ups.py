@@ -10,9 +10,10 @@ import numpy as np
 
 from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.knowledge.parsing import cues
-from kgchat.knowledge.parsing.linking import holding
+from kgchat.knowledge.parsing.namesakes import holding
 from kgchat.knowledge.parsing.parse import Mention, Operator, Parse, Part
 from kgchat.knowledge.parsing.scene import Scene
+from kgchat.knowledge.parsing.topics import says
 
 _PLACES = {"first": 0, "former": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "latter": -1}
 _PLACES |= {"第一": 0, "第二": 1, "第三": 2, "第四": 3, "最后一": -1, "前者": 0, "后者": -1}
@@ -73,9 +74,20 @@ def with_references_named(scene: Scene, parse: Parse) -> str:
 
 
 def with_person_named(scene: Scene, parse: Parse) -> str:
-    """The text with "he" or "her" replaced by the last value that looks like someone's name."""
+    """The text with "he" or "her" replaced by the last value that looks like someone's name.
+
+    In "what else did he direct?", the last that is a director.
+    """
     kb, pronoun = scene.kb, cues.PERSON.search(parse.text)
-    values = (kb.graph.names[focus.node] for focus in scene.focus if not kb.is_record(focus.node))
+    roles = [r.number for r in kb.relations if r.is_role and says(parse, r.label)]
+
+    def lacks_the_role(node: int) -> bool:
+        return set(roles).isdisjoint(kb.graph.predicates[kb.graph.facts_of(node, inverse=True)])
+
+    nodes = [focus.node for focus in scene.focus if not kb.is_record(focus.node)]
+    values = (
+        kb.graph.names[node] for node in (sorted(nodes, key=lacks_the_role) if roles else nodes)
+    )
     name = next(filter(cues.PERSONAL_NAME.fullmatch, values), None)
     if not pronoun or not name:
         return parse.text

@@ -1,20 +1,20 @@
 """From the tagger's word probabilities and the name index to a Parse."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
 
 from kgchat.knowledge.kb.base import KnowledgeBase
-from kgchat.knowledge.kb.names import Candidate, Word, key_of, word_keys, words_of
-from kgchat.knowledge.kb.quantities import quantity
+from kgchat.knowledge.kb.names import Candidate, Word, word_keys, words_of
 from kgchat.knowledge.parsing import cues
+from kgchat.knowledge.parsing.namesakes import qualified
+from kgchat.knowledge.parsing.nouns import names_the_kb
 from kgchat.knowledge.parsing.numerals import NUMBER, read_number
 from kgchat.knowledge.parsing.operators import find_operators
-from kgchat.knowledge.parsing.parse import Mention, Operator, Parse, Part
+from kgchat.knowledge.parsing.parse import Mention, Operator, Parse, Part, overlap
 from kgchat.knowledge.words import FUNCTION_WORDS, HAN
 
 OTHER, NAME, REFUSED, KIND = TAGS = range(4)
@@ -52,7 +52,20 @@ class Spelt:
                 for phrase in stock
             )
         ]
-        return cls(kb, text, words, candidates)
+        spelt = cls(kb, text, words, candidates)
+        return replace(spelt, candidates=list(map(spelt._usual, candidates)))
+
+    def _usual(self, name: Candidate) -> Candidate:
+        """One record's genre, "horror film", must not hide the thousand with "horror"."""
+        kb, degrees = self.kb, self.kb.graph.in_degree
+        if kb.is_record(name.nodes[0]) or name.last - name.first < 2:
+            return name
+        if not names_the_kb(kb, self.quote(name.last - 1, name.last)):
+            return name
+        shorter = (c for c in self.candidates if c[:2] == (name.first, name.last - 1))
+        values = tuple(n for c in shorter for n in c.nodes if not kb.is_record(n))
+        is_commoner = values and degrees[list(values)].sum() > degrees[list(name.nodes)].sum()
+        return name._replace(nodes=values, exact=False) if is_commoner else name
 
     def span(self, first: int, last: int) -> tuple[int, int]:
         return self.words[first].start, self.words[last - 1].end
@@ -78,12 +91,12 @@ class Spelt:
 def link(spelt: Spelt, tags: np.ndarray) -> Parse:
     """`tags` holds each word's probabilities, (words, TAGS)."""
     text, named = spelt.text, tags[:, NAME] + tags[:, REFUSED]
-    mentions = _qualified(spelt, list(_mentions(spelt, tags)))
+    mentions = qualified(spelt.kb, text, list(_mentions(spelt, tags)))
     names = [m for m in mentions if m.nodes and not _IS_NUMBER.fullmatch(text[m.start : m.end])]
     operators = find_operators(_without_columns(spelt), [n for n in names if not n.doubtful])
     if operators or len(mentions) > 1:
         mentions = [mention for mention in mentions if not mention.doubtful]
-    mentions = [m for m in mentions if not any(_overlap(m, other) for other in operators)]
+    mentions = [m for m in mentions if not any(overlap(m, other) for other in operators)]
     for mention in [m for m in mentions if not m.nodes]:
         if _IS_NUMBER.fullmatch(text[mention.start : mention.end]):
             bound = read_number(text[mention.start : mention.end])
@@ -153,6 +166,10 @@ def _mentions(spelt: Spelt, tags: np.ndarray) -> Iterator[Mention]:
     for first, last in _runs(named > LIKELY):
         inside = [found for found in chosen if first <= found.first and found.last <= last]
         if not free[first:last].any():
+            if _are_one_name(spelt, inside):
+                chosen = [found for found in chosen if found not in inside]
+                nodes = spelt.kb.names.nearest(_keys(spelt, first, last))
+                chosen.append(Candidate(first, last, nodes, False))
             continue
         # "Jurasic Park" is one name, although "Park" may be another.
         whole = free[first:last].sum() + sum(c.last - c.first for c in inside) == last - first
@@ -173,6 +190,16 @@ def _mentions(spelt: Spelt, tags: np.ndarray) -> Iterator[Mention]:
         best = max(spelt.candidates, key=lambda c: likelihood(c) * (c.last - c.first))
         if likelihood(best) > POSSIBLE:
             yield mention(best, doubtful=True)
+
+
+def _are_one_name(spelt: Spelt, names: list[Candidate]) -> bool:
+    """ "Star Wars" is not the films Star! and War: a list of titles has commas or an "and"."""
+    if len(names) < 2 or all(name.last - name.first > 1 for name in names):
+        return False
+    tables = {spelt.kb.graph.tables[name.nodes[0]] for name in names}
+    quote = spelt.quote(min(names).first, max(names).last)
+    are_records = all(spelt.kb.is_record(name.nodes[0]) for name in names) and len(tables) == 1
+    return are_records and re.fullmatch("[A-Za-z ]+", quote) is not None
 
 
 def _cut_short(spelt: Spelt, first: int, last: int, free: np.ndarray) -> Candidate | None:
@@ -200,45 +227,6 @@ def _keys(spelt: Spelt, first: int, last: int) -> list[str]:
     return [word.key for word in spelt.words[first:last]]
 
 
-def names_the_kb(kb: KnowledgeBase, noun: str) -> bool:
-    """Whether the noun is what the files call their records, or a word for any record."""
-    return any(same_noun(noun, name) for name in (*kb.graph.nouns, *_ANY_RECORD))
-
-
-@lru_cache(maxsize=1 << 14)
-def same_noun(noun: str, name: str) -> bool:
-    """Whether a file's or table's name holds the noun, in either number."""
-    whole = re.sub("名[称字]?$", "", key_of(name))  # a column of 酒店名称 holds 酒店
-    keys = {_singular(key) for key in (whole, *word_keys(name))}
-    for synonyms in (set(map(_singular, group)) for group in _WORKS):
-        keys |= synonyms if keys & synonyms else set()
-    return _singular(re.sub("^[本部款个首台](?=.)", "", key_of(noun))) in keys
-
-
-_WORKS = (
-    ["film", "movie", "flick", "picture", "电影", "影片", "片", "片子"],
-    ["book", "novel", "书", "图书", "书籍", "小说"],
-)
-_ANY_RECORD = ["one", "item", "thing", "entry", "record", "row", "option", "product", "model"]
-_ANY_RECORD += [
-    "title",
-    "name",
-    "stuff",
-    "people",
-    "person",
-    "记录",
-    "东西",
-    "产品",
-    "商品",
-    "作品",
-    "条目",
-]
-
-
-def _singular(key: str) -> str:
-    return re.sub("(?:ie|y|e)$", "", key.removesuffix("s"))
-
-
 def _is_liked(text: str, start: int, end: int) -> bool:
     """In "I want rose but I hate oud" the tagger may take both for refused."""
     if HAN.search(text) and not cues.REFUSING_IN_CHINESE.search(text):
@@ -260,36 +248,6 @@ def _is_pronoun(text: str, start: int, end: int) -> bool:
     return not (quoted or noted or (text[start].isupper() and not opens_sentence))
 
 
-def _qualified(spelt: Spelt, mentions: list[Mention]) -> list[Mention]:
-    """Join "Dune (2021)", "the 1984 Dune" and "Lynch's Dune" into one mention of one record."""
-    kb, text = spelt.kb, spelt.text
-    for name in [mention for mention in mentions if mention.is_record]:
-        if name not in mentions:
-            continue
-        note = re.match(r" *[(（]([^()（）]+)[)）]", text[name.end :])
-        labelled = text[name.start : name.end + (note.end() if note else 0)]
-        nodes = [n for n in name.nodes if note and key_of(kb.label(n)) == key_of(labelled)]
-        start, end = name.start, name.end
-        if note and (nodes or (len(name.nodes) == 1 and quantity(note[1]))):
-            end += note.end()
-        elif len(name.nodes) > 1:
-            for other in mentions:
-                gap = text[min(name.end, other.end) : max(name.start, other.start)]
-                near = len(gap) <= 9 and other is not name and not other.is_record
-                if near and (nodes := holding(kb, name.nodes, other.nodes)):
-                    start, end = min(start, other.start), max(end, other.end)
-                    break
-        joined = replace(name, start=start, end=end, nodes=tuple(nodes) or name.nodes)
-        joined = replace(joined, doubtful=name.doubtful and end == name.end)
-        mentions = [mention for mention in mentions if not _overlap(mention, joined)] + [joined]
-    return mentions
-
-
-def holding(kb: KnowledgeBase, records: Sequence[int], values: Sequence[int]) -> list[int]:
-    graph = kb.graph
-    return [node for node in records if np.isin(graph.ends(graph.facts_of(node)), values).any()]
-
-
 def _negated(rest: str, parts: list[Part]) -> tuple[list[Part], bool]:
     """A "not" governs the next part of its clause, and any that are listed with that one."""
     rest = cues.IDLE_NEGATION.sub(lambda match: " " * len(match[0]), rest)
@@ -308,10 +266,6 @@ def _negated(rest: str, parts: list[Part]) -> tuple[list[Part], bool]:
         if listed and parts[index - 1].negated:
             parts[index] = replace(part, negated=True)
     return parts, loose
-
-
-def _overlap(part: Part, other: Part) -> bool:
-    return part.start < other.end and other.start < part.end
 
 
 def _runs(flags: np.ndarray) -> Iterator[tuple[int, int]]:

@@ -45,6 +45,10 @@ class Operator:
 Part = Mention | Operator
 
 
+def overlap(part: Part, other: Part) -> bool:
+    return part.start < other.end and other.start < part.end
+
+
 @dataclass(frozen=True)
 class Parse:
     text: str
