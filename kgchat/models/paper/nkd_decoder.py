@@ -60,10 +60,11 @@ class Decoder(nn.Module):
 
         self.dropout = nn.Dropout(config.dropout)
         self.first_state = nn.Linear(context_size, hidden)
-        self.told = nn.Linear(context_size, size)
+        # Without these two norms, Adam's first steps saturate the LSTM and a tanh readout.
+        self.told = nn.Sequential(nn.Linear(context_size, size), nn.LayerNorm(size))
         self.cell = nn.LSTMCell(2 * size + 1, hidden)
         self.query = nn.Linear(hidden, 2 * hidden, bias=False)
-        self.readout = nn.Linear(3 * hidden, hidden)
+        self.readout = nn.Sequential(nn.Linear(3 * hidden, hidden), nn.LayerNorm(hidden))
         self.word_logits = nn.Linear(hidden, len(tokens))
         if self.variant == "gated":
             self.gate = nn.Linear(hidden, 1)
@@ -92,7 +93,7 @@ class Decoder(nn.Module):
             state = State(hidden, cell, tracked)
             states.append(state)
         s = torch.stack([each.hidden for each in states], 1)
-        outputs = self.readout(self.dropout(torch.cat([s, self.attention(s, brief)], -1))).tanh()
+        outputs = self.readout(self.dropout(torch.cat([s, self.attention(s, brief)], -1)))
         return outputs, torch.stack([each.tracked for each in states], 1), state
 
     def track(self, state: State, used: Tensor, relevance: Tensor) -> Tensor:
