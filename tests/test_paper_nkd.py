@@ -15,6 +15,7 @@ from tiny import write_jsonl
 
 from kgchat.chat.kb.paper import Evidence, PaperKbResponder
 from kgchat.chat.options import TurnOptions
+from kgchat.chat.turn import Reply
 from kgchat.data.dialogue import Context, Dialogue, Utterance
 from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.knowledge.kb.files import graph_of
@@ -35,7 +36,7 @@ TINY = [
     *(f"model.{part}_size=64" for part in ("embedding", "hidden", "context", "mlp")),
     *("model.vocabulary_size=400", "model.dropout=0", "model.message_tokens=16"),
     *("model.retrieved_entities=2", "joint.learning_rate=0.005"),
-    *("joint.epochs=50", "joint.batch_size=4", "joint.validations=2"),
+    *("joint.epochs=30", "joint.batch_size=4", "joint.validations=2"),
 ]
 KB = KnowledgeBase(graph_of(tiny_kb.RECORDS))
 TALKS = list({str(d["messages"]): d for d in map(tiny_kb.dialogue, range(40))}.values())[:4]
@@ -57,7 +58,7 @@ def trained(tmp_path_factory, data):
     @functools.cache
     def run(variant):
         folder = tmp_path_factory.mktemp(variant) / "run"
-        chosen = [*TINY, f"model.variant={variant}", *["joint.epochs=100"] * (variant == "hred")]
+        chosen = [*TINY, f"model.variant={variant}"]
         train(*plan_run([str(data)], preset="paper", assignments=chosen, out=folder))
         return folder
 
@@ -290,6 +291,18 @@ def test_a_baseline_retrieves_nothing_so_chat_shows_none_of_its_names(trained):
     turn = responder_of(trained("hred")).respond(DIALOGUES[0].context(1), KB, TurnOptions(seed=0))
     assert turn.status == "unknown" and turn.replies[0].quoted
     assert turn.checks["an entity that was not retrieved"] > 0
+
+
+def test_with_no_sample_the_best_fact_is_quoted(trained):
+    turn = responder_of(trained("gated")).respond(DIALOGUES[0].context(1), KB, TurnOptions(0))
+    assert turn.replies == [Reply("newt: home: river", quoted=True, entities=["river"])]
+    assert turn.status == "answered" and turn.facts[0].used
+
+
+def test_eval_scores_the_entities_of_the_replies(trained, kgchat, data):
+    result = kgchat("eval", data, "--split", "valid", "--checkpoint", trained("gated"), "--json")
+    figures = json.loads(result.out)["metrics"]
+    assert figures["fact_accuracy"] == figures["recall@1"] == figures["entity_recall"] == 100
 
 
 def test_a_turn_does_not_depend_on_the_turns_computed_before_it(trained):

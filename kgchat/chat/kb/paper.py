@@ -45,22 +45,19 @@ class PaperKbResponder:
         if more := options.samples * (DRAWS if options.checked else 1) - len(drawn):
             drawn += speaker.draw(conversation.heard, more, options.rng(context.last))
         texts = [speaker.lexicon.text(tokens) for tokens in drawn]
-        tokens_of = dict(zip(texts[::-1], drawn[::-1], strict=True))
+        tokens_of = dict(zip(texts, drawn, strict=True))
         kept = passing(texts, lambda text: evidence.fault(tokens_of[text]), options.checked, checks)
         shown = (list(kept) if options.checked else texts)[: options.samples]
 
-        named = [evidence.named(tokens_of[text]) for text in shown]
-        status: Status = "answered" if any(named) else "chat"
-        if not shown and evidence.facts and evidence.facts[0].score > QUOTE_ABOVE:
-            best = evidence.facts[0]
-            status, texts, named = "answered", [kb.fact_text(best.number)], [best.nodes[:1]]
-        elif not shown:
-            status, texts, named = "unknown", [PHRASES[kb.language]["unknown"]], [[]]
+        said = [(text, evidence.named(tokens_of[text])) for text in shown] or evidence.quotation()
+        status: Status = "answered" if any(nodes for _, nodes in said) else "chat"
+        if not said:
+            status, said = "unknown", [(PHRASES[kb.language]["unknown"], [])]
         replies = [
             Reply(text, quoted=not shown, entities=[kb.graph.ids[node] for node in nodes])
-            for text, nodes in zip(shown or texts, named, strict=True)
+            for text, nodes in said
         ]
-        used = {node for nodes in named for node in nodes}
+        used = {node for _, nodes in said for node in nodes}
         facts, entities = evidence.listed_facts(used), evidence.listed_entities(used)
         return Turn(status, [], replies, list(facts), list(entities), dict(checks))
 
@@ -81,9 +78,8 @@ class Evidence:
             count = max(top, config.retrieved_entities)
             for place, score in _ranked(retrieval.entity_logits, count):
                 self.entities.append(Scored(symbols.nodes[place], score, [symbols.nodes[place]]))
-        retrieved = (
-            self.facts[: config.retrieved_facts] + self.entities[: config.retrieved_entities]
-        )
+        retrieved = self.facts[: config.retrieved_facts]
+        retrieved += self.entities[: config.retrieved_entities]
         self._retrieved: dict[int, int] = {}  # a name's token, and its best node
         for item in sorted(retrieved, key=lambda item: -item.score):
             for node in item.nodes:
@@ -95,9 +91,15 @@ class Evidence:
         node_of = self._lexicon.symbols.node_of
         return [self._retrieved.get(name, node_of(name)) for name in self._names(tokens)]
 
+    def quotation(self) -> list[tuple[str, list[int]]]:
+        """The best fact and the node that it leads to, if it is likely enough."""
+        likely = [fact for fact in self.facts[:1] if fact.score > QUOTE_ABOVE]
+        return [(self._kb.fact_text(fact.number), fact.nodes[:1]) for fact in likely]
+
     def fault(self, tokens: list[int]) -> str | None:
         text = self._lexicon.text(tokens)
-        if not text.strip() or len(tokens) + 1 >= self._lexicon.config.message_tokens:
+        is_cut = len(tokens) + 1 >= self._lexicon.config.message_tokens
+        if is_cut or not text.strip() or "\N{REPLACEMENT CHARACTER}" in text:
             return "no whole reply"
         if not self._retrieved.keys() >= set(self._names(tokens)):
             return "an entity that was not retrieved"
