@@ -142,8 +142,8 @@ def _train(run: Run, launcher: str | None) -> None:
         code = _exit_code(command, {**os.environ, "KGCHAT_HOME": home})
     if code or not run.is_trained:
         raise KgchatError(
-            f"Training {run.row.name}, seed {run.seed}, stopped (exit code {code}). Repeat the "
-            "command to go on from there."
+            f"Training {run.row.name}, seed {run.seed}, stopped (exit code {code}). Mend any error "
+            "above, and repeat the command to go on."
         )
 
 

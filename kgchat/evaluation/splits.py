@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import chain
 
 from kgchat.cache import digest
 from kgchat.data.datasets import DataSet
@@ -96,7 +97,8 @@ def _pool_turns(dialogues: list[Dialogue]) -> list[GoldTurn]:
 
 def _kb_turns(data_set: DataSet, dialogues: list[Dialogue]) -> list[GoldTurn]:
     kb_of, turns = kb_loader(data_set), list[GoldTurn]()
-    has_entities = any(m.entities for dialogue in dialogues for m in dialogue.messages)
+    shown = chain(data_set.sample, *(dialogue.messages for dialogue in dialogues))
+    has_entities = any(message.entities for message in shown)
     for number, dialogue in enumerate(dialogues):
         kb = kb_of(dialogue)
         messages = dialogue.messages if has_entities else _with_entities(dialogue, kb)
