@@ -200,3 +200,7 @@ def test_over_seeds_the_test_is_welchs():
 
 def test_one_dialogue_has_no_interval():
     assert bootstrap.estimate([figure([(1, 2)])], 100) == (50, None)
+
+
+def test_two_dialogues_prove_nothing():
+    assert bootstrap.difference([figure([(1, 1)] * 2)], [figure([(0, 1)] * 2)]).p == 0.5

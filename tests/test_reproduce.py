@@ -148,3 +148,9 @@ def test_the_paper_preset_is_scored_unchecked_and_its_transformer_selects_nothin
     assert colv["checked"] is transformer["checked"] is False
     assert {"span_accuracy", "perplexity"} <= set(colv["metrics"])
     assert {"span_accuracy", "answer", "perplexity"} & set(transformer["metrics"]) == {"perplexity"}
+
+
+def test_it_writes_over_no_file_of_the_users(refused, experiment):
+    Path("results.md").write_text("Mine.")
+    assert "did not write it" in refused("reproduce", experiment(), "--out", ".")
+    assert Path("results.md").read_text() == "Mine."

@@ -18,6 +18,7 @@ Interval = tuple[float, float]
 class Resampled(NamedTuple):
     value: float
     draws: np.ndarray  # (RESAMPLES,), NaN where a resample has no turn that counts
+    dialogues: int
 
 
 class Estimate(NamedTuple):
@@ -44,12 +45,12 @@ def resampled(sums: Sequence[np.ndarray], formulas: Sequence[Formula]) -> list[R
     parts = np.hsplit(np.vstack(totals), ends[:-1])
     with np.errstate(all="ignore"):
         values = [formula(part) for formula, part in zip(formulas, parts, strict=True)]
-    return [Resampled(float(v[0]), np.where(np.isinf(v), np.nan, v)[1:]) for v in values]
+    return [Resampled(float(v[0]), np.where(np.isinf(v), np.nan, v)[1:], count) for v in values]
 
 
 def estimate(runs: Sequence[Resampled], most: float) -> Estimate:
     """The mean over runs that differ by their seed, of a metric that lies from 0 to `most`."""
-    value, draws = _mean(runs)
+    value, draws, _ = _mean(runs)
     return Estimate(value, _interval((draws + _seed_noise(runs)).clip(0, most)))
 
 
@@ -59,13 +60,14 @@ def difference(runs: Sequence[Resampled], others: Sequence[Resampled]) -> Differ
     draws = ours.draws - theirs.draws + _seed_noise(runs, others)
     draws = draws[np.isfinite(draws)].round(9)  # so that a tie is one
     tail = min((draws <= 0).sum(), (draws >= 0).sum())
-    p = min(1.0, float(2 * (tail + 1) / (len(draws) + 1))) if len(draws) else None
+    least = 2 * 0.5**ours.dialogues  # the chance that all the dialogues lean one way
+    p = float(np.clip(2 * (tail + 1) / (len(draws) + 1), least, 1)) if len(draws) else None
     return Difference(ours.value - theirs.value, _interval(draws), p)
 
 
 def _mean(runs: Sequence[Resampled]) -> Resampled:
-    values, draws = zip(*runs, strict=True)
-    return Resampled(float(np.mean(values)), np.mean(draws, 0))
+    values, draws, dialogues = zip(*runs, strict=True)
+    return Resampled(float(np.mean(values)), np.mean(draws, 0), dialogues[0])
 
 
 def _seed_noise(*groups: Sequence[Resampled]) -> np.ndarray | float:

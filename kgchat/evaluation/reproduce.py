@@ -23,7 +23,7 @@ from kgchat.evaluation.evaluate import of_baseline, of_checkpoint
 from kgchat.evaluation.experiment import Experiment, RowPlan, assignments_of
 from kgchat.evaluation.predictions import Predictions, read_predictions
 from kgchat.evaluation.splits import Split, open_split
-from kgchat.evaluation.tables import write_results
+from kgchat.evaluation.tables import check_writable, write_results
 from kgchat.progress import notice
 from kgchat.runtime.checkpoint import WEIGHTS_FILE, is_unfinished
 from kgchat.training.plan import plan_run
@@ -54,6 +54,7 @@ def reproduce(
             "reproduce launches each training run itself. Start it as one plain process, with "
             '--launcher "accelerate launch".'
         )
+    check_writable(out, experiment.splits)
     data_sets = _data_sets(experiment.datasets, source, out)
     runs = _planned(experiment, data_sets, out, assignments)
     splits = [open_split(data_sets[0], name, experiment.limit) for name in experiment.splits]

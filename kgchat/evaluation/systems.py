@@ -14,6 +14,7 @@ from kgchat.evaluation.predictions import Prediction
 from kgchat.evaluation.splits import GoldTurn, Split
 from kgchat.knowledge.documents import Documents
 from kgchat.models.paper.colv_config import PaperColvConfig
+from kgchat.models.paper.nkd_config import PaperNkdConfig
 from kgchat.progress import with_bar
 from kgchat.runtime.checkpoint import kind_of, read_config
 from kgchat.runtime.workers import in_parallel
@@ -22,7 +23,8 @@ from kgchat.runtime.workers import in_parallel
 def predict(checkpoint: Path, split: Split, options: TurnOptions) -> list[Prediction]:
     config, responder = read_config(checkpoint), Responder([checkpoint])
     if kind_of(config) == "nkd":  # in order, since a turn builds on the cached one before it
-        return collected(split, map(partial(_over_kb, responder, options), split.turns))
+        retrieves = not isinstance(config, PaperNkdConfig) or config.retrieves
+        return collected(split, map(partial(_over_kb, responder, options, retrieves), split.turns))
     selects = not isinstance(config, PaperColvConfig) or config.knowledge
     system = partial(_over_pool, responder.colv, options, selects)
     return collected(split, in_parallel(system, split.turns))
@@ -52,19 +54,21 @@ def _over_pool(
     return said
 
 
-def _over_kb(responder: Responder, options: TurnOptions, asked: GoldTurn) -> Prediction:
+def _over_kb(
+    responder: Responder, options: TurnOptions, retrieves: bool, asked: GoldTurn
+) -> Prediction:
     # Each listed entity is explained, so the long list is asked for only where it is scored.
     top = max(RECALL_AT) if asked.gold.entities else 1
     turn = responder.respond(asked.context, asked.kb, Documents(), replace(options, top=top))
     said = Prediction(
         dialogue=asked.dialogue,
         message=asked.message,
-        status=turn.status,
-        facts=[(fact.subject, fact.relation, fact.object) for fact in turn.facts[:1]],
-        diffused=[entity.id for entity in turn.entities[:top]],
         entities=turn.replies[0].entities,
         quoted=turn.replies[0].quoted,
     )
+    if retrieves:
+        said.status, said.diffused = turn.status, [entity.id for entity in turn.entities[:top]]
+        said.facts = [(fact.subject, fact.relation, fact.object) for fact in turn.facts[:1]]
     if options.samples:
         # The decoder words only an answer's facts: a long text is quoted, and the rest is fixed.
         _add_replies(said, turn, options, decoded=turn.status == "answered" and not turn.spans)

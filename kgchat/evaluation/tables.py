@@ -7,6 +7,7 @@ from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
+from kgchat.errors import KgchatError
 from kgchat.evaluation import plots
 from kgchat.evaluation.bootstrap import Interval
 from kgchat.evaluation.comparison import Cell, Comparison
@@ -17,6 +18,16 @@ from kgchat.paths import replacing
 ABSENT = "–"
 ABOUT_TESTS = "Tests are paired by dialogue and two-sided, with no correction for their number."
 REPLIES = {True: "Replies went through the check", False: "Replies were not checked"}
+
+
+def check_writable(out: Path, splits: Sequence[str]) -> None:
+    """Earlier results may be replaced, but not other files that have their names."""
+    record = out / "results.json"  # it is written first
+    if record.is_file() and re.match(rb'{\s*"format": \d+,\s*"kgchat"', record.read_bytes()):
+        return
+    for path in (record, out / "results.md", *(out / f"{split}.png" for split in splits)):
+        if path.exists():
+            raise KgchatError(f"{path} exists, and `reproduce` did not write it. Give a new --out.")
 
 
 def write_results(
