@@ -1,14 +1,16 @@
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import tiny
 
 from kgchat import Chat, KgchatError, Reply, Span, Turn
 from kgchat.cli.views import print_turn
+from kgchat.data.dialogue import Context
+from kgchat.models.colv.generator import Generator
 from kgchat.models.colv.prompt import Knowledge
 from kgchat.runtime.generation import ReplyWriter
 from kgchat.runtime.selection import Selection, SpanSelector
@@ -103,13 +105,35 @@ def test_ask_needs_a_message_and_a_pool(refused, notes):
     assert "--pool FILE" in refused("ask", QUESTION)
 
 
-def test_an_unreachable_backbone_is_one_clear_line(served, tmp_path, notes):
-    environment = os.environ | {"HF_ENDPOINT": served, "HF_HUB_CACHE": str(tmp_path / "empty")}
-    command = [sys.executable, "-m", "kgchat", "ask", "--pool", notes, QUESTION]
-    run = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert run.returncode == 1
-    assert run.stderr.splitlines()[-1].startswith("error: Cannot download the backbone")
-    assert "Traceback" not in run.stderr
+def test_the_copied_share_is_the_gates_term_of_the_mixture(open_chat, monkeypatch):
+    decode, decoded = Generator.decode, []
+
+    def with_the_gate_half_open(*arguments):
+        states, alpha, gate, past = decode(*arguments)
+        decoded.append(alpha[0])
+        return states, alpha, 0 * gate + 0.5, past
+
+    chat, reply = open_chat(), "The otter eats eels."
+    writer, sentence = chat._responder.colv.writer, chat.documents.sample[1]
+    prompt = writer.encode(Context(()), Knowledge(sentence, 15, 19))
+    monkeypatch.setattr(Generator, "decode", with_the_gate_half_open)
+    tokens = writer.copied(prompt, reply)
+    assert "".join(token.text for token in tokens) == reply
+    (place,) = [place for place, token in enumerate(tokens) if token.copied is not None]
+    (nats,) = writer.surprisals(prompt, [reply])
+    assert tokens[place].text == " eels"
+    # The span is this one token, so all the copy attention is on it.
+    assert decoded[0][place].max() == pytest.approx(1)
+    assert tokens[place].copied == pytest.approx(0.5 / np.exp(-nats[place]), rel=1e-4)
+
+
+def test_a_decoder_that_cannot_show_its_gate_says_so(open_chat, monkeypatch):
+    monkeypatch.setattr(ReplyWriter, "draw", lambda *_: ["The otter eats eels."])
+    monkeypatch.delattr(ReplyWriter, "copied")
+    chat = open_chat()
+    chat.say(QUESTION)
+    assert (chat.why().tokens, len(chat.why().evidence)) == ([[]], 2)
+    assert "cannot show its copy gate" in chat.why().notes[0]
 
 
 def test_the_command_line_starts_without_the_model_libraries():

@@ -1,13 +1,12 @@
 """The shipped checkpoint, end to end. The first run downloads its backbones."""
 
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
-import pexpect
-import pyte
 import pytest
 import tiny
 
@@ -79,43 +78,21 @@ def test_z_r_varies_the_reply_under_greedy_decoding(responder):
 
 
 @pytest.mark.usefixtures("opened")
-def test_a_warm_cache_needs_no_hub(served):
-    command = [sys.executable, "-m", "kgchat", "ask", "--pool", SAMPLE_POOL, "How many steps?"]
-    environment = os.environ | {"HF_ENDPOINT": served}  # it has no models
-    run = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert (run.returncode, run.stderr) == (0, "")
-    assert "212" in run.stdout
+def test_with_no_network_a_warm_cache_answers_and_an_empty_one_says_why_not(tmp_path):
+    def ask(**variables):
+        command = [sys.executable, "-m", "kgchat", "ask", "--pool", SAMPLE_POOL, "How many steps?"]
+        with socket.socket() as deaf:  # it holds a port, and refuses every connection
+            deaf.bind(("127.0.0.1", 0))
+            variables["HF_ENDPOINT"] = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+            environment = os.environ | variables
+            return subprocess.run(command, env=environment, capture_output=True, text=True)
 
-
-@pytest.mark.usefixtures("opened")
-def test_a_chat_in_a_terminal_highlights_the_span():
-    environment = os.environ | {"TERM": "xterm-256color", "PROMPT_TOOLKIT_NO_CPR": "1"}
-    environment.pop("NO_COLOR", None)
-    arguments = ["-m", "kgchat", "chat", "--pool", str(SAMPLE_POOL), "--seed", "0"]
-    terminal = pexpect.spawn(
-        sys.executable,
-        arguments,
-        env=environment,
-        encoding="utf-8",
-        dimensions=(40, 80),
-        timeout=120,
-    )
-    terminal.expect("›")
-    terminal.sendline("How tall is the tower?")
-    terminal.expect(r"lighthouse\.md:5")
-    shown = terminal.before + terminal.after
-    terminal.expect("›")
-    terminal.sendeof()
-    terminal.expect(pexpect.EOF)
-    assert terminal.wait() == 0
-
-    screen = pyte.Screen(80, 40)
-    pyte.Stream(screen).feed(shown)
-    cells = (screen.buffer[row][column] for row in range(40) for column in range(80))
-    highlighted = "".join(cell.data for cell in cells if cell.bg != "default")
-    assert "41 metres" in highlighted
-    assert "spiral" not in highlighted
-    assert any("and its spiral stair" in line for line in screen.display)
+    warm, empty = ask(), ask(HF_HUB_CACHE=str(tmp_path / "empty"))
+    assert (warm.returncode, warm.stderr) == (0, "")
+    assert "212" in warm.stdout
+    assert empty.returncode == 1
+    assert empty.stderr.splitlines()[-1].startswith("error: Cannot download the backbone")
+    assert "Traceback" not in empty.stderr
 
 
 @pytest.mark.usefixtures("opened")

@@ -8,7 +8,7 @@ import numpy as np
 
 from kgchat.chat.options import TurnOptions
 from kgchat.chat.phrases import PHRASES
-from kgchat.chat.replies import ReplySampler
+from kgchat.chat.replies import ReplySampler, words_beside
 from kgchat.chat.turn import Reply, Span, Status, Turn
 from kgchat.data.dialogue import Context
 from kgchat.knowledge.words import words
@@ -16,14 +16,12 @@ from kgchat.models.colv.config import ColvConfig
 from kgchat.models.colv.prompt import Knowledge
 from kgchat.models.paper.colv_config import PaperColvConfig
 from kgchat.runtime.backends import load_graphs
-from kgchat.runtime.generation import ReplyWriter, Writer
+from kgchat.runtime.generation import CopyingWriter, ReplyWriter, Token, Writer
 from kgchat.runtime.graphs import ColvGraphs
 from kgchat.runtime.selection import Selection, SpanSelector
 
 if TYPE_CHECKING:
     from kgchat.runtime.paper_colv import PaperSelector
-
-PLAUSIBLE = 0.03  # `diverse` draws no span that is less likely than this share of the best
 
 
 class PoolResponder:
@@ -40,12 +38,14 @@ class PoolResponder:
             self.selector, self.writer = load(config, folder)
             self._abstain_above = 0.5
 
-    def word(self, context: Context, selection: Selection, options: TurnOptions) -> Turn:
-        """The turn that follows from a selection."""
+    def word(
+        self, context: Context, selection: Selection, options: TurnOptions, use: int | None = None
+    ) -> Turn:
+        """The turn that follows from a selection, or from the candidate to `use`."""
         rng = options.rng(context.last)
-        status = self._status(selection)
+        status = self._status(selection) if use is None else "answered"
         listed = options.top
-        sampler = ReplySampler(self.writer, context, rng, options.checked)
+        sampler = ReplySampler(self.writer, context, rng, options.checked, options.shown)
         if status == "unknown":
             replies = [Reply(PHRASES["en"]["unknown"], quoted=True)]
         elif status == "chat":
@@ -55,14 +55,20 @@ class PoolResponder:
             ]
         else:
             replies = []
-            for z_k, count in _allot(selection, options, rng):
+            allotted = _allot(selection, options, rng) if use is None else [(use, options.samples)]
+            for z_k, count in allotted:
                 knowledge = selection.candidates[z_k]
                 sentence = knowledge.sentence.text
                 texts = sampler.best(knowledge, count) or [sentence]
                 replies += (Reply(text, words(text) == words(sentence), z_k) for text in texts)
                 listed = max(listed, z_k + 1)
-        spans = list(map(_span, selection.candidates, selection.probabilities))
-        return Turn(status, spans[:listed], replies, checks=dict(sampler.checks))
+        spans = spans_of(selection)[:listed]
+        return Turn(status, spans, replies, checks=dict(sampler.checks), refused=sampler.refused)
+
+    def copied(self, context: Context, knowledge: Knowledge, reply: str) -> list[Token] | None:
+        """None where the checkpoint's decoder cannot show its copy gate."""
+        prompt = self.writer.encode(context, knowledge, words_beside(knowledge))
+        return self.writer.copied(prompt, reply) if isinstance(self.writer, CopyingWriter) else None
 
     def _status(self, selection: Selection) -> Status:
         if selection.small_talk > max(selection.unanswerable, sum(selection.probabilities)):
@@ -78,9 +84,13 @@ def _allot(
     if not options.diverse or not options.samples:
         return [(0, options.samples)]
     prior = np.array(selection.probabilities)
-    plausible = prior[prior >= PLAUSIBLE * prior[0]]
+    plausible = prior[prior >= options.plausible * prior[0]] + 1e-30
     order = rng.choice(len(plausible), len(plausible), replace=False, p=plausible / plausible.sum())
     return sorted(Counter(np.resize(order, options.samples).tolist()).items())
+
+
+def spans_of(selection: Selection) -> list[Span]:
+    return list(map(_span, selection.candidates, selection.probabilities))
 
 
 def _span(knowledge: Knowledge, probability: float) -> Span:

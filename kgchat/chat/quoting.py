@@ -4,14 +4,19 @@ from functools import lru_cache
 
 import numpy as np
 
+from kgchat.chat.options import TurnOptions
 from kgchat.chat.phrases import PHRASES
-from kgchat.chat.turn import Reply, Span, Turn
+from kgchat.chat.pool_responder import spans_of
+from kgchat.chat.turn import Reply, Turn
 from kgchat.data.dialogue import Context
 from kgchat.knowledge.index import Embed
 from kgchat.knowledge.pool import Pool
 from kgchat.knowledge.words import FUNCTION_WORDS, is_chinese, text_terms, words
+from kgchat.models.colv.prompt import Knowledge
+from kgchat.runtime.selection import Selection
 
 ANSWER_ABOVE = 0.36
+CANDIDATES = 10  # as many as CoLV reads
 SHARE_OF_MEANING = 0.7  # the rest of a score is the share of the question's words
 
 
@@ -25,24 +30,29 @@ def is_english(pool: Pool) -> bool:
 
 
 class Quoter:
+    """It stands in for a PoolResponder. Its scores are similarities, not probabilities."""
+
     def __init__(self, embed: Embed) -> None:
         self._embed = embed
         self._indexed = lru_cache(maxsize=4)(self._index)
 
-    def __call__(self, context: Context, pool: Pool, top: int) -> Turn:
+    def selector(self, context: Context, pool: Pool) -> Selection:
         vectors, terms = self._indexed(pool)
         asked = set(text_terms(context.last))
         shared = np.array([len(asked & held) for held in terms]) / max(len(asked), 1)
         meaning = (vectors @ self._embed([context.last])[0]).clip(0)
         scores = SHARE_OF_MEANING * meaning + (1 - SHARE_OF_MEANING) * shared
-        best = (
-            (pool[n], round(float(scores[n]), 4)) for n in np.argsort(-scores, kind="stable")[:top]
-        )
-        spans = [
-            Span(s.text, s.text, s.title, s.source, score, 0, len(s.text)) for s, score in best
-        ]
-        if spans[0].score > ANSWER_ABOVE:
-            return Turn("answered", spans, [Reply(spans[0].text, quoted=True, span=0)])
+        best = np.argsort(-scores, kind="stable")[:CANDIDATES]
+        candidates = [Knowledge(pool[number], 0, len(pool[number].text)) for number in best]
+        return Selection(candidates, scores[best].tolist(), small_talk=0.0, unanswerable=0.0)
+
+    def word(
+        self, context: Context, selection: Selection, options: TurnOptions, use: int | None = None
+    ) -> Turn:
+        chosen = use or 0
+        spans = spans_of(selection)[: max(options.top, chosen + 1)]
+        if use is not None or spans[0].score > ANSWER_ABOVE:
+            return Turn("answered", spans, [Reply(spans[chosen].text, quoted=True, span=chosen)])
         language = "zh" if is_chinese(context.last) else "en"
         return Turn("unknown", spans, [Reply(PHRASES[language]["unknown"], quoted=True)])
 

@@ -1,6 +1,7 @@
 """Which of the decoder's samples are shown, and in what order."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -15,6 +16,7 @@ from kgchat.models.colv.prompt import Knowledge
 from kgchat.runtime.generation import Writer
 
 ROUNDS = ((True, 3), (False, 5))  # (greedy, draws for each reply wanted)
+ROUND_AGAIN = (False, 15)  # a third, where the likeliest replies have been shown already
 MAX_EXTRA_NATS = 7.0  # how much less likely than the likeliest a shown reply may be
 NATS_FOR_A_WORD = 0.6  # of the sentence: likelihood alone would favour replies that say the least
 SAME_REPLY = 0.9  # the word F1 from which two texts are all but the same
@@ -28,7 +30,9 @@ class ReplySampler:
     context: Context
     rng: np.random.Generator
     checked: bool
+    shown: Sequence[str] = ()  # replies that the user has seen, which go last
     checks: Counter[str] = field(default_factory=Counter)  # samples, by the check's verdict
+    refused: dict[str, str] = field(default_factory=dict)
 
     def best(self, knowledge: Knowledge | None, count: int) -> list[str]:
         """Up to `count` different replies that pass the check.
@@ -37,25 +41,33 @@ class ReplySampler:
         """
         if not count:
             return []
-        allowed = lexicon.REPLY_WORDS if knowledge else lexicon.SMALL_TALK_WORDS
-        prompt = self.writer.encode(self.context, knowledge, allowed if self.checked else None)
+        allowed = words_beside(knowledge) if self.checked else None
+        prompt = self.writer.encode(self.context, knowledge, allowed)
         sentence = knowledge.sentence.text if knowledge else ""
         fault_of = partial(fault, message=self.context.last, knowledge=knowledge)
         if not self.checked:  # the decoder as papers measure it: one greedy reply for each z_r
             drawn = self.writer.draw(prompt, count, self.rng, greedy=True)
-            passing(drawn, fault_of, self.checked, self.checks)
+            passing(drawn, fault_of, self.checked, self.checks, self.refused)
             return drawn
         surprisal: dict[str, float] = {}
-        for greedy, draws in ROUNDS:
+        seen = list(map(words, self.shown))
+        for greedy, draws in (*ROUNDS, ROUND_AGAIN) if self.shown else ROUNDS:
             drawn = self.writer.draw(prompt, draws * count, self.rng, greedy)
-            kept = passing(drawn, fault_of, self.checked, self.checks)
+            kept = passing(drawn, fault_of, self.checked, self.checks, self.refused)
             if new := [text for text in kept if text not in surprisal]:
                 nats = map(sum, self.writer.surprisals(prompt, new))
                 surprisal.update(zip(new, nats, strict=True))
-            varied, repeats = _varied_first(_ranked(surprisal, sentence), sentence)
+            ranked = _ranked(surprisal, sentence)
+            stale = [text for text in ranked if words(text) in seen]
+            varied, repeats = _varied_first([t for t in ranked if t not in stale], sentence)
             if len(varied) >= count:
                 break
-        return (varied + repeats)[:count]
+        return (varied + repeats + stale)[:count]
+
+
+def words_beside(knowledge: Knowledge | None) -> frozenset[str]:
+    """What a checked reply may add to its prompt's words."""
+    return lexicon.REPLY_WORDS if knowledge else lexicon.SMALL_TALK_WORDS
 
 
 def _ranked(surprisal: dict[str, float], sentence: str) -> list[str]:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
+from kgchat.chat.findings import Findings, Preview, Search
 from kgchat.chat.options import TurnOptions
 from kgchat.chat.pool_responder import PoolResponder
 from kgchat.chat.quoting import Quoter, is_english
-from kgchat.chat.turn import Turn
+from kgchat.chat.turn import Entity, Evidence, Fact, Reply, Span, Turn
 from kgchat.data.dialogue import Context
 from kgchat.errors import KgchatError
 from kgchat.knowledge.documents import Documents
@@ -29,8 +31,6 @@ if TYPE_CHECKING:  # a chat over documents starts sooner without the code for KB
     from kgchat.chat.kb.steps import Step
     from kgchat.knowledge.kb.base import KnowledgeBase
 
-Preview = Callable[[Turn], None]  # gets a turn's evidence while its replies are still to come
-
 
 class Responder:
     """Each model is loaded when it is first needed: the user's checkpoint, else the shipped one."""
@@ -44,6 +44,7 @@ class Responder:
                 f"{folder} has not finished training; `kgchat train --resume` goes on.", "yellow"
             )
         self._nkd_in = lru_cache(_load_nkd)
+        self._english: WeakKeyDictionary[Documents, bool] = WeakKeyDictionary()
 
     @cached_property
     def colv(self) -> PoolResponder:
@@ -72,7 +73,7 @@ class Responder:
             raise KgchatError("The paper's NKD answers from its KB alone. Leave out --pool.")
         if kb and not self.paper_nkd:
             self.nkd(kb).step.diffuser.known(kb)
-        if documents and is_english(documents.sample):
+        if documents and self._is_english(documents):
             self.colv.selector.index(documents.sample)
 
     def respond(
@@ -83,49 +84,77 @@ class Responder:
         options: TurnOptions,
         preview: Preview | None = None,
     ) -> Turn:
-        if not kb:
-            return self._from_pool(context, documents, options, preview)
-        if self.paper_nkd:
-            return self.paper_nkd.respond(context, kb, options)
-        step = self.nkd(kb).step(kb, context.utterances)
-        turn = self._from_kb(context, step, options)
-        if not documents:
-            return turn
-        # Wording is the slow part, so the pool's replies wait until its evidence has won.
-        found = self._from_pool(context, documents, replace(options, samples=0))
-        if found.status == "answered" and found.spans[0].score > _confidence(step, turn):
-            found = self._from_pool(context, documents, options)
-            facts = [replace(fact, used=False) for fact in turn.facts if not fact.computed]
-            entities = [replace(entity, used=False) for entity in turn.entities]
-            return replace(found, facts=facts[: options.top], entities=entities[: options.top])
-        return replace(turn, spans=turn.spans or found.spans)
+        return self.word(self.find(context, kb, documents), options, preview=preview)
 
-    def _from_kb(self, context: Context, step: Step, options: TurnOptions) -> Turn:
+    def find(self, context: Context, kb: KnowledgeBase | None, documents: Documents) -> Findings:
+        """Each retrieval model runs once, however often its findings are then worded."""
+        found = Findings(context, kb, documents)
+        if documents or not kb:
+            found = replace(found, in_documents=self._search(context, documents))
+        if not kb or self.paper_nkd:
+            return found
         from kgchat.chat.kb import long_text
 
-        turn = self.nkd(step.match.scene.kb).word(step, options)
-        pool = long_text.pool_to_search(step)
-        found = self._from_pool(context, Documents(pool), options) if pool else None
-        if not (found and found.status == "answered"):
-            found = long_text.quotation(step)
-        if not found:
-            return turn
-        return replace(found, facts=turn.facts, entities=turn.entities)
+        step = self.nkd(kb).step(kb, context.utterances)
+        texts = Documents(long_text.pool_to_search(step))
+        return replace(found, step=step, in_texts=self._search(context, texts) if texts else None)
 
-    def _from_pool(
+    def word(
         self,
-        context: Context,
-        documents: Documents,
+        found: Findings,
         options: TurnOptions,
+        use: Evidence | None = None,
         preview: Preview | None = None,
     ) -> Turn:
+        """With `use`, the replies rest on that evidence, whatever the models would choose."""
+        if found.kb and self.paper_nkd:
+            if use:
+                raise KgchatError(
+                    "The paper's NKD chooses its own facts. Use a default checkpoint."
+                )
+            return self.paper_nkd.respond(found.context, found.kb, options)
+        search = found.in_documents
+        if not search:
+            return self._from_kb(found, options, use)
+        if not found.step:
+            return search.word(options, use, preview)
+        # Wording is the slow part, so it waits until one side's evidence has won.
+        quoting = replace(options, samples=0)
+        by_pool, by_kb = search.word(quoting), self._from_kb(found, quoting)
+        score = by_pool.spans[0].score if by_pool.status == "answered" else 0.0
+        if use in search.spans if use else score > _confidence(found.step, by_kb):
+            facts = [replace(fact, used=False) for fact in by_kb.facts if not fact.computed]
+            entities = [replace(entity, used=False) for entity in by_kb.entities]
+            turn = search.word(options, use, preview)
+            return replace(turn, facts=facts[: options.top], entities=entities[: options.top])
+        turn = self._from_kb(found, options, use)
+        return replace(turn, spans=turn.spans or by_pool.spans)
+
+    def _from_kb(self, found: Findings, options: TurnOptions, use: Evidence | None = None) -> Turn:
+        from kgchat.chat.kb import long_text
+
+        assert found.kb and found.step
+        nkd, step, search = self.nkd(found.kb), found.step, found.in_texts
+        if isinstance(use, Fact | Entity):
+            step, search = nkd.resting_on(use, step), None
+        turn = nkd.word(step, options)
+        by_text = search.word(options, use) if search else None
+        if not (by_text and by_text.status == "answered"):
+            by_text = long_text.quotation(step)
+            if by_text and isinstance(use, Span) and use in by_text.spans:
+                quote = Reply(use.text, quoted=True, span=by_text.spans.index(use))
+                by_text = replace(by_text, replies=[quote])
+        return replace(by_text, facts=turn.facts, entities=turn.entities) if by_text else turn
+
+    def _search(self, context: Context, documents: Documents) -> Search:
+        reader = self.colv if self._is_english(documents) else self._quoter
         pool = documents.pool(context.said_by("user"), context.said_by("assistant"))
-        if not is_english(documents.sample):
-            return self._quoter(context, pool, options.top)
-        selection = self.colv.selector(context, pool)
-        if preview:
-            preview(self.colv.word(context, selection, replace(options, samples=0)))
-        return self.colv.word(context, selection, options)
+        return Search(reader, context, pool, reader.selector(context, pool))
+
+    def _is_english(self, documents: Documents) -> bool:
+        if documents not in self._english:
+            self._english[documents] = is_english(documents.sample)
+        return self._english[documents]
 
     @cached_property
     def _quoter(self) -> Quoter:

@@ -1,4 +1,4 @@
-"""What one turn returns. `--json` prints exactly these fields."""
+"""What one turn returns, and `--json` prints."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -45,6 +45,10 @@ class Reply:
     quoted: bool  # the evidence itself or a fixed phrase, not the decoder's wording
     span: int | None = None  # which of the turn's spans it rests on
     entities: list[str] = field(default_factory=list)  # ids of the KB's items that it names
+    items: list[str] = field(default_factory=list)  # and their words, where NKD pointed at them
+
+
+Evidence = Span | Fact | Entity
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,21 @@ class Turn:
     facts: list[Fact] = field(default_factory=list)
     entities: list[Entity] = field(default_factory=list)
     checks: dict[str, int] = field(default_factory=dict)  # samples, by PASSED or their fault
+    refused: dict[str, str] = field(default_factory=dict, repr=False)  # each with its fault
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        """As the view numbers it, from 1: first the kinds that the replies rest on."""
+        kinds = (self.spans, self.entities, self.facts)
+        order = (self.spans, self.facts, self.entities)
+        used = [kind for kind in kinds if any(map(self.rests_on, kind))]
+        return [item for kind in (*used, *(k for k in order if k not in used)) for item in kind]
+
+    def rests_on(self, evidence: Evidence) -> bool:
+        if isinstance(evidence, Span):
+            return any(r.span is not None and self.spans[r.span] is evidence for r in self.replies)
+        return evidence.used
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        """Without the refused samples, which may be false."""
+        return json.dumps({key: value for key, value in asdict(self).items() if key != "refused"})

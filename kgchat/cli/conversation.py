@@ -1,9 +1,11 @@
 """`kgchat chat` and `kgchat ask`."""
 
+import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 from kgchat.errors import KgchatError
 from kgchat.paths import SAMPLE_KB
@@ -11,11 +13,11 @@ from kgchat.progress import notice, stderr
 
 PoolPaths = Annotated[
     list[Path] | None,
-    Option("--pool", help="A text or Markdown file, or a folder of them. May be repeated."),
+    Option("--pool", help="Documents: a file, a folder or a glob. May be repeated."),
 ]
 KbPaths = Annotated[
     list[Path] | None,
-    Option("--kb", help="Records or triples in JSON, YAML, CSV or text. May be repeated."),
+    Option("--kb", help="A knowledge base: records or triples. May be repeated."),
 ]
 Checkpoint = Annotated[
     list[Path] | None, Option(help="A folder that `kgchat train` wrote; one for each model.")
@@ -32,8 +34,15 @@ commands = Typer()
 
 @commands.command()
 def chat(
+    file: Annotated[Path | None, Argument(help="With --resume, a chat from /save.")] = None,
     kb: KbPaths = None,
     pool: PoolPaths = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Go on with the last chat, or with FILE.")
+    ] = False,
+    private: Annotated[
+        bool, Option("--private", envvar="KGCHAT_PRIVATE", help="Keep no history and no chat.")
+    ] = False,
     checkpoint: Checkpoint = None,
     samples: Samples = 3,
     top: Top = 3,
@@ -41,28 +50,34 @@ def chat(
     diverse: Diverse = False,
     as_json: AsJson = False,
 ) -> None:
-    """Open a chat. Piped input is read as one message a line.
+    """Open a chat. Piped input is read as one message or command a line.
 
     Example: kgchat chat --kb movies.json --pool handbook.md
     """
-    from kgchat.chat.chat import Chat
-    from kgchat.cli.repl import run_repl
-
-    if not kb and not pool:
+    if file and not resume:
+        raise KgchatError(f"{file} needs an option before it: --pool, --kb or --resume.")
+    typed, on_sample = sys.stdin.isatty(), not (kb or pool or resume)
+    if on_sample:
         notice("No --kb or --pool given, so the bundled movie KB is used.")
         kb = [SAMPLE_KB]
     if stderr.is_terminal:
-        notice("Loading…")
-    opened = Chat(
-        pool,
-        kb=kb,
-        checkpoint=checkpoint,
-        samples=samples,
-        top=top,
-        seed=seed,
-        diverse=diverse,
+        print("Loading…", end="\r", file=sys.stderr, flush=True)  # the banner writes over it
+    from kgchat.chat.chat import Chat
+    from kgchat.cli import repl
+    from kgchat.cli.commands import Session
+    from kgchat.cli.keeping import Keeper, last_chat
+
+    resumed = (file or last_chat()) if resume else None
+    open_chat = partial(Chat.resume, resumed) if resumed else Chat
+    opened = open_chat(
+        pool, kb=kb, checkpoint=checkpoint, samples=samples, top=top, seed=seed, diverse=diverse
     )
-    run_repl(opened, as_json)
+    keeper = Keeper(resumed) if typed and not private else None
+    session = Session(opened, as_json, on_sample, keeper, saved_as=str(file or ""))
+    if typed:
+        repl.run_in_terminal(session)
+    elif not repl.run_piped(session):
+        raise Exit(1)
 
 
 @commands.command()

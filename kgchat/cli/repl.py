@@ -1,85 +1,136 @@
 """The chat loop: a prompt in a terminal, or one message a line from a pipe."""
 
+import re
+import signal
 import sys
-from collections.abc import Callable
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any
 
-from kgchat.chat.chat import Chat
-from kgchat.cli.views import evidence_preview, print_turn
+from rich.text import Text
+
+from kgchat.chat.turn import Turn
+from kgchat.cli.commands import Outcome, Session, command_in, documents_summary
+from kgchat.cli.views import ACCENT, Screen, cut, evidence_preview, print_turn, rows
+from kgchat.data.dialogue import MAX_MESSAGE_CHARS
 from kgchat.errors import KgchatError
-from kgchat.progress import notice
+from kgchat.progress import literal, notice
+
+MAX_LINE_BYTES = 4 * MAX_MESSAGE_CHARS + 8  # a longer line is over the limit in any script
+RECALLED = 4  # messages of a resumed chat
+_DOUBLED_SLASH = re.compile(r"^/(?=/[A-Za-z?])")
 
 
-class Command(NamedTuple):
-    help: str
-    run: Callable[[Chat], None]
+def run_piped(session: Session) -> bool:
+    """Whether every line succeeded."""
+    succeeded = True
+    while not session.done and (raw := sys.stdin.buffer.readline(MAX_LINE_BYTES)):
+        line = raw.decode("utf-8-sig", errors="replace")
+        is_whole = len(raw) < MAX_LINE_BYTES
+        while len(raw) == MAX_LINE_BYTES and not raw.endswith(b"\n"):
+            raw = sys.stdin.buffer.readline(MAX_LINE_BYTES)
+        succeeded &= _handle(line.strip() if is_whole else line, session, typed=False)
+    return succeeded
 
 
-def _help(_: Chat) -> None:
-    for name, command in COMMANDS.items():
-        notice(f"{name:8}{command.help}", "")
+def run_in_terminal(session: Session) -> None:
+    from kgchat.cli.prompt import open_prompt
+
+    _welcome(session)
+    prompt = open_prompt(session.chat, private=not session.keeper)
+    # Ctrl-C stops only the work on a line, so a second one cannot end the chat or a save.
+    with _on_ctrl_c(signal.SIG_IGN), suppress(EOFError):
+        while not session.done:
+            line = ""
+            try:
+                line = prompt.prompt().strip()
+                _handle(line, session, typed=True)
+            except KeyboardInterrupt:
+                if line or not prompt.default_buffer.text:
+                    _tell(f"{'Cancelled. ' * bool(line)}Ctrl-D leaves.", typed=True)
+    if session.keeper and session.keeper.file:
+        notice("`kgchat chat --resume` goes on from here.")
 
 
-def _reset(chat: Chat) -> None:
-    chat.reset()
-    notice("Started a new conversation.")
+def _handle(line: str, session: Session, typed: bool) -> bool:
+    """Whether it succeeded. Nothing but a closed stdout ends the chat."""
+    if not line:
+        return True
+    try:
+        with _on_ctrl_c(signal.default_int_handler) if typed else nullcontext():
+            outcome = _outcome(line, session, typed)
+        _show(outcome, line, session, typed)
+        if session.keeper:
+            session.keeper.keep(session.chat)
+        return True
+    except BrokenPipeError:
+        raise
+    except KgchatError as error:
+        cause = str(error)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        cause = f"{place}{error.strerror or error}. Check the path and the disk."
+    except Exception as error:
+        cause = f"kgchat failed on that line ({cut(repr(error))}). The chat goes on."
+    _tell(cause if typed else f"error: {cause}", typed, "red")
+    return False
 
 
-def _quit(_: Chat) -> None:
-    raise EOFError
+def _outcome(line: str, session: Session, typed: bool) -> Outcome:
+    if found := command_in(line, typed):
+        command, argument = found
+        return command.run(session, argument)
+    with evidence_preview(shown=typed and not session.as_json) as preview:
+        return session.chat.say(_DOUBLED_SLASH.sub("", line), preview)
 
 
-COMMANDS = {
-    "/help": Command("List these commands", _help),
-    "/reset": Command("Forget the conversation so far", _reset),
-    "/quit": Command("Leave, as Ctrl-D does", _quit),
-}
+def _show(outcome: Outcome, line: str, session: Session, typed: bool) -> None:
+    if isinstance(outcome, str):
+        _tell(outcome, typed)
+    elif outcome:
+        if not typed and not session.as_json:
+            print(literal(f"> {line}").plain)
+        if isinstance(outcome, Turn):
+            print_turn(outcome, session.as_json, hints=typed)
+        else:
+            session.screen.print(*outcome)
 
 
-def run_repl(chat: Chat, as_json: bool) -> None:
-    if sys.stdin.isatty():
-        _converse(chat, as_json)
-        return
-    with suppress(EOFError):
-        for raw in sys.stdin.buffer:
-            _handle(raw.decode("utf-8-sig", errors="replace").strip(), chat, as_json, echo=True)
+def _tell(message: str, typed: bool, style: str = "dim") -> None:
+    """Laid out like a turn for a person, and as one line for a script."""
+    if typed:
+        Screen.on(sys.stderr).print(literal(message, style))
+    else:
+        notice(message, style)
 
 
-def _converse(chat: Chat, as_json: bool) -> None:
-    from prompt_toolkit import PromptSession
-    from prompt_toolkit.completion import WordCompleter
-    from prompt_toolkit.output import create_output
+@contextmanager
+def _on_ctrl_c(handler: Any) -> Iterator[None]:
+    before = signal.signal(signal.SIGINT, handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
 
-    files = chat.documents.names
-    origin = ", ".join(files) if len(files) <= 3 else f"{len(files)} files"
+
+def _welcome(session: Session) -> None:
+    """The KB's summary has been printed as it loaded."""
+    chat = session.chat
     if chat.documents:
-        notice(f"{origin}: {len(chat.documents):,} sentences")
-    notice("/help lists commands; Ctrl-D leaves.")
-    session: PromptSession[str] = PromptSession(
-        [("bold ansicyan", "› ")],
-        completer=WordCompleter(list(COMMANDS), sentence=True),
-        complete_while_typing=False,
-        reserve_space_for_menu=0,
-        output=create_output(sys.stderr),  # stdout holds the turns alone
+        notice(documents_summary(chat))
+    ways = {"/help": "lists the commands. Ctrl-D leaves."}
+    if session.on_sample:
+        ways = {
+            "Try": "Who directed Alien?  Then: Recommend something like it.",
+            "/load PATH": "opens your own file or folder in its place.",
+        } | ways
+    recalled = [
+        (Text("›" if role == "user" else "●", ACCENT), literal(cut(text, 300), "dim"))
+        for role, text in chat.history[-RECALLED:]
+    ]
+    if chat.history:
+        notice(f"Resumed a chat of {len(chat.history):,} messages.")
+    Screen.on(sys.stderr).print(
+        rows((Text(key, ACCENT), Text(text)) for key, text in ways.items()),
+        rows(recalled) if recalled else None,
     )
-    while True:
-        try:
-            _handle(session.prompt().strip(), chat, as_json)
-        except KgchatError as error:
-            notice(str(error), "red")
-        except KeyboardInterrupt:
-            notice("Cancelled. Ctrl-D leaves.")
-        except EOFError:
-            return
-
-
-def _handle(line: str, chat: Chat, as_json: bool, echo: bool = False) -> None:
-    if line in COMMANDS:
-        COMMANDS[line].run(chat)
-    elif line.startswith("/") and line[1:].isalpha() and not echo:
-        raise KgchatError(f"There is no command {line}. /help lists them.")
-    elif line:
-        with evidence_preview(shown=not (echo or as_json)) as preview:
-            turn = chat.say(line, preview)
-        print_turn(turn, as_json, asked=line if echo else None)

@@ -1,16 +1,22 @@
 """Wording replies: draw z_r from its prior, then decode."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from itertools import pairwise
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 from kgchat.data.dialogue import Context
 from kgchat.models.colv.config import ColvConfig
-from kgchat.models.colv.prompt import START_TOKEN, Knowledge, PromptBuilder
+from kgchat.models.colv.prompt import SPAN, START_TOKEN, Knowledge, PromptBuilder
 from kgchat.runtime.backbones import load_tokenizer
 from kgchat.runtime.graphs import ColvGraphs, padded
 from kgchat.runtime.sampling import sample
+
+
+class Token(NamedTuple):
+    text: str
+    copied: float | None  # the copy term's share of its probability; None if the span lacks it
 
 
 class Writer(Protocol):
@@ -27,6 +33,13 @@ class Writer(Protocol):
     def surprisals(self, prompt: Any, replies: Sequence[str]) -> list[np.ndarray]: ...
 
 
+@runtime_checkable
+class CopyingWriter(Protocol):
+    """A Writer that can also show its copy gate."""
+
+    def copied(self, prompt: Any, reply: str) -> list[Token]: ...
+
+
 class Encoded(NamedTuple):
     """A prompt after its one pass through the encoder."""
 
@@ -41,7 +54,8 @@ class ReplyWriter:
     def __init__(self, graphs: ColvGraphs, config: ColvConfig) -> None:
         self._graphs = graphs
         self._max_tokens = config.reply_tokens
-        self._prompts = PromptBuilder(load_tokenizer(config.writer))
+        self._tokenizer = load_tokenizer(config.writer)
+        self._prompts = PromptBuilder(self._tokenizer)
 
     def encode(
         self, context: Context, knowledge: Knowledge | None, words: frozenset[str] | None = None
@@ -78,11 +92,33 @@ class ReplyWriter:
 
     def surprisals(self, prompt: Encoded, replies: Sequence[str]) -> list[np.ndarray]:
         """-log P(y_t) for each token of each given reply, with z_r at its prior mean."""
+        return [-np.log(chances + 1e-12) for chances in self._chances(prompt, replies)]
+
+    def copied(self, prompt: Encoded, reply: str) -> list[Token]:
+        """The reply's tokens, with z_r at its prior mean.
+
+        The graph gives only the mixture lambda_1 P_vocab + lambda_2 P_cp. A second pass, which
+        sends all that is copied to a token that no reply holds, leaves the first term alone.
+        """
+        places, parts, *rest = prompt.source
+        elsewhere = np.full_like(places, prompt.writable.searchsorted(START_TOKEN))
+        (mixed,) = self._chances(prompt, [reply])
+        (generated,) = self._chances(prompt._replace(source=(elsewhere, parts, *rest)), [reply])
+        shares = ((mixed - generated) / (mixed + 1e-12)).clip(0, 1).tolist()
+        spelt = self._tokenizer.encode(reply, add_special_tokens=False)
+        in_span = np.isin(spelt.ids, prompt.writable[places[parts == SPAN]])
+        edges = pairwise([0, *(end for _, end in spelt.offsets)])
+        return [
+            Token(reply[start:end], shares[place] if in_span[place] else None)
+            for place, (start, end) in enumerate(edges)
+        ]
+
+    def _chances(self, prompt: Encoded, replies: Sequence[str]) -> list[np.ndarray]:
         targets = [self._prompts.target(reply) for reply in replies]
         previous = padded([np.concatenate([[START_TOKEN], target[:-1]]) for target in targets])
         z_r, *past = (array.repeat(len(replies), 0) for array in (prompt.mean, *prompt.no_past))
         probabilities, *_ = self._graphs.decoder_step(previous, z_r, *prompt.source, *past)
         return [
-            -np.log((row[: len(target)] * (prompt.writable == target[:, None])).sum(1) + 1e-12)
+            (row[: len(target)] * (prompt.writable == target[:, None])).sum(1)
             for row, target in zip(probabilities, targets, strict=True)
         ]

@@ -15,8 +15,10 @@ from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.knowledge.kb.query import meeting
 from kgchat.knowledge.parsing import follow_ups
 from kgchat.knowledge.parsing.acts import SMALL_TALK
+from kgchat.knowledge.parsing.linking import MAX_CHARS
 from kgchat.knowledge.parsing.parse import Parse
 from kgchat.knowledge.parsing.scene import Scene
+from kgchat.knowledge.sentences import split_sentences
 from kgchat.runtime.diffusion import Diffusion, EntityDiffuser
 from kgchat.runtime.matching import Match, Matcher
 
@@ -85,6 +87,8 @@ class Stepper:
         return scene.after(self._parse(scene.kb, message.text), message.role == "assistant")
 
     def _step(self, scene: Scene, message: Utterance, earlier: Step | None) -> Step:
+        if question := _question_in(message):  # the rest gives names, but would blur what is asked
+            scene, message = self._hear(scene, message), question
         parse = self._parse(scene.kb, message.text)
         if message.role == "user":
             parse = self._in_full(scene, parse, earlier.subject if earlier else None)
@@ -109,3 +113,14 @@ class Stepper:
     def _rewritten(self, scene: Scene, parse: Parse, text: str) -> Parse:
         """The user did not type it so, and the reply must show which names were understood."""
         return parse if text == parse.text else replace(self._parse(scene.kb, text), typed=False)
+
+
+def _question_in(message: Utterance) -> Utterance | None:
+    """The question near the end, or else the start, of a user's message too long to read whole."""
+    if message.role != "user" or len(message.text) <= MAX_CHARS:
+        return None
+    start, end = (
+        list(split_sentences(t)) for t in (message.text[:MAX_CHARS], message.text[-MAX_CHARS:])
+    )
+    whole = [*end[:0:-1], *start]  # the end's first sentence may be cut
+    return next((Utterance("user", text) for _, text in whole if text.endswith(("?", "？"))), None)

@@ -1,0 +1,81 @@
+"""All that lies behind a turn, which the default view leaves out."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from kgchat.chat.answer import Answer
+from kgchat.chat.pool_responder import PoolResponder
+from kgchat.chat.responder import Responder
+from kgchat.chat.turn import Entity, Evidence, Reply, Turn
+from kgchat.runtime.generation import Token
+
+LISTED = 10  # of each kind of evidence, unless `top` is higher
+
+
+@dataclass(frozen=True)
+class Explanation:
+    turn: Turn
+    evidence: list[Evidence]  # the turn's own, and then the runners-up; `Chat.use` counts from 1
+    prior: dict[str, float] = field(default_factory=dict)  # z_k's values that use no knowledge
+    acts: dict[str, float] = field(default_factory=dict)  # what a KB was asked to do, best first
+    paths: dict[str, list[list[str]]] = field(default_factory=dict)  # by a diffused entity's name
+    tokens: list[list[Token]] = field(default_factory=list)  # by reply; none for a quoted one
+    notes: list[str] = field(default_factory=list)  # what this checkpoint cannot show
+
+
+def all_evidence(answer: Answer, responder: Responder) -> list[Evidence]:
+    wider = replace(answer.options, samples=0, top=max(answer.options.top, LISTED))
+    listed = answer.turn.evidence
+    # The paper's NKD marks as used what its samples name, so that mark may differ.
+    scored = responder.word(answer.found, wider, answer.used).evidence
+    known = list(map(_unmarked, listed))
+    return listed + [item for item in scored if _unmarked(item) not in known]
+
+
+def explain(answer: Answer, responder: Responder) -> Explanation:
+    found, turn = answer.found, answer.turn
+    why = Explanation(turn, all_evidence(answer, responder))
+    if (search := found.in_documents) and isinstance(search.reader, PoolResponder):
+        why.prior["small talk"] = search.selection.small_talk
+        why.prior["unanswerable"] = search.selection.unanswerable
+    elif search:
+        why.notes.append("These documents are not in English, so scores are only similarities.")
+    if found.kb and found.step:
+        from kgchat.chat.kb.reasons import paths
+
+        match, known = found.step.match, responder.nkd(found.kb).step.diffuser.known(found.kb)
+        why.acts.update(sorted(match.acts.items(), key=lambda pair: -pair[1]))
+        names = {item.name for item in why.evidence if isinstance(item, Entity)}
+        for node in found.step.diffusion.nodes:
+            if (name := found.kb.label(node)) in names:
+                why.paths.setdefault(name, paths(match.scene, known, node))
+    elif found.kb:
+        why.notes.append("The paper's NKD gives scores, but no paths and no pointed tokens.")
+    tokens = [[] if reply.quoted else _tokens(reply, answer) for reply in turn.replies]
+    if None in tokens:
+        why.notes.append("This checkpoint's decoder cannot show its copy gate.")
+    why.tokens.extend(each or [] for each in tokens)
+    return why
+
+
+def _tokens(reply: Reply, answer: Answer) -> list[Token] | None:
+    if reply.span is None:
+        return _pointed(reply)
+    span = answer.turn.spans[reply.span]
+    search = answer.found.search_with(span)
+    assert search and isinstance(search.reader, PoolResponder)  # nothing else words a span
+    knowledge = search.selection.candidates[search.spans.index(span)]
+    return search.reader.copied(search.context, knowledge, reply.text)
+
+
+def _pointed(reply: Reply) -> list[Token]:
+    """NKD's vocabulary has no items, so each one in a reply came wholly from the pointer."""
+    items = sorted(reply.items, key=len, reverse=True)
+    if not items:
+        return []
+    pieces = re.split(f"({'|'.join(map(re.escape, items))})", reply.text, flags=re.IGNORECASE)
+    return [Token(text, 1.0 if place % 2 else None) for place, text in enumerate(pieces) if text]
+
+
+def _unmarked(item: Evidence) -> dict[str, object]:
+    return vars(item) | {"used": None}
