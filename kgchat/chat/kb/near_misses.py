@@ -18,7 +18,11 @@ NEAR = 0.6  # the cosine from which a word can mean a relation, or its values
 SURE = 0.9  # the r^f that needs no word's support
 VALUES_SHOWN = 8
 _MEASURE = cues.cue("how (?:big|large|small|tall|high|heavy|far|expensive)")  # it names one itself
-_WHEN = cues.cue(r"^\W*when|(?:what|which) (?:year|month|date)", "什么时候|哪一?年|几月")
+_WHEN = cues.cue(
+    r"when(?:['’]s| is| are| was| were| do| does| did| will| can| should)"
+    r"|(?:what|which) (?:year|month|date)",
+    "什么时候|哪一?年|几月",
+)
 _TIME = cues.cue(
     r"\w*(?:time|date|day|week|month|year|hour|season|period|night)(?:s|ly)?|era|age|century|dynasty"
     r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*|spring|summer|autumn|fall|winter"
@@ -28,6 +32,8 @@ _TIME = cues.cue(
 
 
 def is_near_miss(reading: Reading, embed: Embed) -> bool:
+    if not reading.matched:
+        return False
     kb, group = reading.kb, reading.matched[0]
     relation = kb.relations[group.relation]
     if reading.words_for(group.relation) or relation.sort == "text":

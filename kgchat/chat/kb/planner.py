@@ -61,13 +61,8 @@ def _planned(act: Act, reading: Reading, earlier: Plan, embed: Embed) -> Plan:
     if act == "comment":
         return lookups.describe(reading, 1)
     if act == "verify":
-        claims_nothing = all(isinstance(p, Mention) and p.is_record for p in parse.parts)
-        if (
-            claims_nothing
-            and len(parse.parts) < 2
-            and reading.matched
-            and is_near_miss(reading, embed)
-        ):
+        claims = parse.parts[1:] or parse.operators or any(not m.is_record for m in parse.mentions)
+        if not claims and is_near_miss(reading, embed):
             raise Beyond
         return lookups.verify(reading)
     if act == "beyond":

@@ -188,7 +188,10 @@ def _mentions(spelt: Spelt, tags: np.ndarray) -> Iterator[Mention]:
     yield from map(mention, sorted(chosen))
     if not chosen and spelt.candidates:
         best = max(spelt.candidates, key=lambda c: likelihood(c) * (c.last - c.first))
-        if likelihood(best) > POSSIBLE:
+        is_kind = not spelt.kb.is_record(best.nodes[0]) and names_the_kb(
+            spelt.kb, spelt.quote(*best[:2])
+        )
+        if likelihood(best) > POSSIBLE and not is_kind:
             yield mention(best, doubtful=True)
 
 

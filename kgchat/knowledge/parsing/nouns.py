@@ -6,9 +6,10 @@ from functools import lru_cache
 from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.knowledge.kb.names import key_of, word_keys
 
-_WORKS = (
+_SYNONYMS = (
     ["film", "movie", "flick", "picture", "电影", "影片", "片", "片子"],
     ["book", "novel", "书", "图书", "书籍", "小说"],
+    ["person", "people"],
 )
 _ANY_RECORD = ["one", "item", "thing", "entry", "record", "row", "option", "product", "model"]
 _ANY_RECORD += ["title", "name", "stuff", "people", "person"]
@@ -25,7 +26,7 @@ def same_noun(noun: str, name: str) -> bool:
     """Whether a file's or table's name holds the noun, in either number."""
     whole = re.sub("名[称字]?$", "", key_of(name))  # a column of 酒店名称 holds 酒店
     keys = {_singular(key) for key in (whole, *word_keys(name))}
-    for synonyms in (set(map(_singular, group)) for group in _WORKS):
+    for synonyms in (set(map(_singular, group)) for group in _SYNONYMS):
         keys |= synonyms if keys & synonyms else set()
     return _singular(re.sub("^[本部款个首台](?=.)", "", key_of(noun))) in keys
 
