@@ -67,10 +67,11 @@ class Terminal:
         return self.finish(f"{keys}\r")
 
     def finish(self, keys):
+        """Send keys that lead to an empty prompt."""
         self.raw = ""
         self.process.send(keys)
-        # prompt-toolkit turns bracketed paste off when it leaves a prompt, and on for the next.
-        self.wait(lambda: "\x1b[?2004h" in self.raw.partition("\x1b[?2004l")[2] and self._prompts())
+        # prompt-toolkit turns bracketed paste on whenever it draws a new prompt.
+        self.wait(lambda: "\x1b[?2004h" in self.raw and self._prompts())
         return self.text
 
     def resize(self, columns):

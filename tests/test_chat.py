@@ -115,13 +115,13 @@ def test_the_copied_share_is_the_gates_term_of_the_mixture(open_chat, monkeypatc
 
     chat, reply = open_chat(), "The otter eats eels."
     writer, sentence = chat._responder.colv.writer, chat.documents.sample[1]
-    prompt = writer.encode(Context(()), Knowledge(sentence, 15, 19))
+    prompt = writer.encode(Context(()), Knowledge(sentence, 10, 14))
     monkeypatch.setattr(Generator, "decode", with_the_gate_half_open)
     tokens = writer.copied(prompt, reply)
     assert "".join(token.text for token in tokens) == reply
     (place,) = [place for place, token in enumerate(tokens) if token.copied is not None]
     (nats,) = writer.surprisals(prompt, [reply])
-    assert tokens[place].text == " eels"
+    assert tokens[place].text == " eats"
     # The span is this one token, so all the copy attention is on it.
     assert decoded[0][place].max() == pytest.approx(1)
     assert tokens[place].copied == pytest.approx(0.5 / np.exp(-nats[place]), rel=1e-4)

@@ -92,7 +92,8 @@ def test_commands_and_paths_complete(terminal, folder):
     (folder / "my notes.md").write_text("The key is under the mat.\n")
     terminal.finish("\x0c")
     terminal.press("/lo", until="Add documents or a KB")
-    terminal.press("ad my\t", until=r"/load my\ notes.md")
+    terminal.press("ad my", until="my notes.md")
+    terminal.press("\t", until=r"/load my\ notes.md")
     assert "my notes.md: 22 sentences" in terminal.finish("\r")
 
 

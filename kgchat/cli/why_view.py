@@ -8,7 +8,8 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from kgchat.chat.explanation import Explanation
-from kgchat.chat.turn import PASSED, Entity, Fact, Span
+from kgchat.chat.turn import PASSED, Entity, Span
+from kgchat.cli import views
 from kgchat.cli.views import ACCENT, HIGHLIGHT, Screen, bar, cut, merged, rows, scored, section
 from kgchat.progress import literal
 from kgchat.runtime.generation import Token
@@ -17,11 +18,7 @@ DIGITS = 4
 MAX_ACTS = 3
 NOTABLE = 0.01  # the copy gate's share in a token
 MAX_EXAMPLES = 2  # of each fault
-HEADINGS = {
-    Span: "Sentences, by p(z_k | c)",
-    Fact: "Facts, by r^f",
-    Entity: "Diffused entities, by r^e, with their paths",
-}
+HEADINGS = views.HEADINGS | {Span: "Sentences, by p(z_k | c)"}
 
 
 def why_view(why: Explanation, screen: Screen) -> Iterator[RenderableType]:
