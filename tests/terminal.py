@@ -28,7 +28,7 @@ class Terminal:
         self.screen, self.raw = pyte.Screen(columns, ROWS), ""
         self.screen.write_process_input = self.process.send  # it is asked where its cursor is
         self._stream = pyte.Stream(self.screen)
-        self.wait(self._prompts, seconds=600)  # a first start exports the models
+        self.wait(self._prompts)
 
     @property
     def lines(self):
@@ -45,7 +45,8 @@ class Terminal:
         rows = (self.screen.buffer[row] for row in range(ROWS))
         return "".join(row[at].data for row in rows for at in sorted(row) if is_wanted(row[at]))
 
-    def wait(self, is_done, seconds=60):
+    def wait(self, is_done, seconds=600):
+        """The default leaves time for a model's first download and export."""
         deadline = time.monotonic() + seconds
         while True:
             try:
@@ -59,7 +60,7 @@ class Terminal:
 
     def press(self, keys, until):
         self.process.send(keys)
-        self.wait(lambda: until in self.text)
+        self.wait(lambda: until in self.text, seconds=60)
 
     def enter(self, keys):
         """Type on a clear screen, press Enter, and return the screen at the next prompt."""
