@@ -3,7 +3,8 @@ import torch
 import transformers
 
 from kgchat.models.colv import prompt, window
-from kgchat.models.colv.generator import NO_TARGET, DecoderStep, PromptEncoder
+from kgchat.models.colv.generator import DecoderStep, PromptEncoder
+from kgchat.models.colv.response_terms import NO_TARGET
 from kgchat.models.colv.selector import SelectorInput
 from kgchat.models.layers import trained_weights
 from kgchat.models.t5_decoder import T5Decoder

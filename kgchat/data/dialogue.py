@@ -75,11 +75,11 @@ class LabelledTurn:
 
     @property
     def replies(self) -> list[str]:
-        """Reply wordings. A reply that only repeats its quote is a label, not a wording."""
+        """Reply wordings. Content that only repeats its quote is a label, not a wording."""
         if self.gold.unanswerable:
             return []
-        texts = [self.gold.content or "", *self.gold.references]
-        return [t.strip() for t in texts if t.strip() and t not in (self.gold.evidence or [])]
+        own = "" if self.gold.content in (self.gold.evidence or []) else self.gold.content or ""
+        return list(filter(None, map(str.strip, [own, *self.gold.references])))
 
 
 class Dialogue(BaseModel):

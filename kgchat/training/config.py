@@ -62,6 +62,9 @@ class ResponseStageConfig(StageConfig):
     kl_annealing: NonNegativeFloat
     free_nats: NonNegativeFloat
 
+    def kl_weight(self, done: float) -> float:
+        return min(1.0, done / self.kl_annealing) if self.kl_annealing else 1.0
+
 
 class SpeakingStageConfig(StageConfig):
     dialogues: PositiveInt

@@ -16,7 +16,7 @@ class PaperColvConfig(Settings):
     latent_size: PositiveInt
     context_tokens: Annotated[int, Field(ge=8, le=512)]
     context_turns: PositiveInt
-    knowledge_tokens: Annotated[int, Field(ge=8, le=512)]
+    knowledge_tokens: Annotated[int, Field(ge=32, le=512)]
     reply_tokens: PositiveInt
 
     # The ablations of Tables 5 and 7, and the Transformer baseline.

@@ -14,7 +14,7 @@ from kgchat.errors import KgchatError
 from kgchat.knowledge.pool import Pool, pool_of
 from kgchat.knowledge.words import content_stems
 from kgchat.progress import notice, with_estimate
-from kgchat.training.config import ColvDataConfig
+from kgchat.training.config import ColvDataConfig, DataConfig
 from kgchat.training.corpus import Corpus, training_splits
 from kgchat.training.store import Store
 
@@ -29,6 +29,19 @@ class GroundedTurn:
 def load_corpus(
     data_sets: Sequence[DataSet], config: ColvDataConfig, seed: int
 ) -> Corpus[GroundedTurn]:
+    """For the default preset: labels are narrowed to what replies use, and some are withheld."""
+    corpus = grounded_corpus(data_sets, config, seed)
+    corpus = corpus.each_set(lambda _, turns: turns.map(_narrowed))
+    train = dict(corpus.train)
+    for name, turns in corpus.train.items():
+        if share := config.withheld.get(name):
+            train[name] = Store.of(chain(turns, _withheld(turns, share, seed)))
+    return Corpus(train, corpus.valid)
+
+
+def grounded_corpus(
+    data_sets: Sequence[DataSet], config: DataConfig, seed: int
+) -> Corpus[GroundedTurn]:
     train, valid = {}, {}
     for data_set, dialogues, held_out in training_splits(data_sets, config, seed):
         name = data_set.name
@@ -38,12 +51,16 @@ def load_corpus(
                 f"{data_set.folder} has no training turn whose knowledge is in its pool. Give the "
                 'dialogues a "pool", and their assistant messages "evidence" quoted from it.'
             )
-        if share := config.withheld.get(name):
-            turns = Store.of(chain(turns, _withheld(turns, share, seed)))
         train[name] = turns
         if turns := Store.of(_grounded(held_out, f"{name}/valid")):
             valid[name] = turns
     return Corpus(train, valid).validating_on(config.validation_turns, seed)
+
+
+def _narrowed(grounded: GroundedTurn) -> GroundedTurn:
+    if not (replies := grounded.turn.replies):
+        return grounded
+    return replace(grounded, spans=[narrow(s, grounded.pool, replies[0]) for s in grounded.spans])
 
 
 def _withheld(turns: Store[GroundedTurn], share: float, seed: int) -> Iterator[GroundedTurn]:
@@ -87,8 +104,6 @@ def _grounded(dialogues: Sequence[Dialogue], name: str) -> Iterator[GroundedTurn
             elif turn.gold.evidence and not spans:
                 dropped["whose evidence is not in the pool"] += 1
             else:
-                if turn.replies:
-                    spans = [narrow(span, pool, turn.replies[0]) for span in spans]
                 kept += 1
                 gold = turn.gold.model_copy(update={"pool": None})  # the pool is stored once
                 yield GroundedTurn(LabelledTurn(turn.context, (), gold), pool, spans)

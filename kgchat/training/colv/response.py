@@ -10,9 +10,9 @@ from torch import Tensor
 from kgchat.chat.check import fault
 from kgchat.knowledge.sentences import split_sentences
 from kgchat.knowledge.words import word_f1, words
-from kgchat.models.colv.generator import NO_TARGET
 from kgchat.models.colv.model import Colv
 from kgchat.models.colv.prompt import Knowledge, Prompt, PromptBuilder
+from kgchat.models.colv.response_terms import NO_TARGET
 from kgchat.runtime.backbones import load_tokenizer
 from kgchat.training.colv.corpus import GroundedTurn
 from kgchat.training.config import ResponseStageConfig
@@ -47,9 +47,8 @@ def response_stage(
     def objective(batch: Sequence[ResponseExample], done: float) -> tuple[Tensor, Figures]:
         tokens, parts = map(tensor, zip(*(item.prompt for item in batch), strict=True))
         replies = tensor([item.reply for item in batch], NO_TARGET)
-        weight = min(1.0, done / config.kl_annealing) if config.kl_annealing else 1.0
         kl_r, reply_nll = model.generator.elbo_terms(
-            tokens, parts, replies, weight, config.free_nats
+            tokens, parts, replies, config.kl_weight(done), config.free_nats
         )
         loss = reply_nll + kl_r
         return loss.mean(), {"loss": loss, "kl_r": kl_r, "reply_nll": reply_nll}

@@ -9,15 +9,15 @@ import torch
 from torch import Tensor, nn
 
 from kgchat.data.datasets import DataSet
-from kgchat.data.evidence import GoldSpan, locate
+from kgchat.data.evidence import GoldSpan
 from kgchat.knowledge.words import word_f1
 from kgchat.models.colv.response_terms import NO_TARGET
 from kgchat.models.colv.window import FIRST_CANDIDATE, SMALL_TALK, UNANSWERABLE, token_span
 from kgchat.models.paper.colv import Batch
 from kgchat.models.paper.colv_inputs import NO_KNOWLEDGE, NO_OWNER, Inputs
 from kgchat.runtime.paper_colv import build
-from kgchat.training.colv.corpus import GroundedTurn, load_corpus
-from kgchat.training.config import ColvDataConfig, PaperColvTraining
+from kgchat.training.colv.corpus import GroundedTurn, grounded_corpus
+from kgchat.training.config import PaperColvTraining
 from kgchat.training.trainer import Figures, Stage, tensor
 
 PADDING = (0, 0, 0, NO_OWNER, False, 0, NO_TARGET)  # for each field of an Example
@@ -38,16 +38,7 @@ class Example(NamedTuple):
 def prepare(
     data_sets: Sequence[DataSet], config: PaperColvTraining, init: Path | None, folder: Path
 ) -> tuple[nn.Module, Iterator[Stage]]:
-    corpus = load_corpus(
-        data_sets,
-        ColvDataConfig(
-            max_dialogues=config.data.max_dialogues,
-            validation_turns=config.data.validation_turns,
-            supported_replies_only=False,
-            withheld={},
-        ),
-        config.seed,
-    )
+    corpus = grounded_corpus(data_sets, config.data, config.seed)
     model, inputs = build(config.model)
     settings, candidates = config.joint, config.data.candidates
 
@@ -58,16 +49,12 @@ def prepare(
         batch = Batch(
             *(column.long() if column.dtype == torch.int32 else column for column in columns)
         )
-        terms, right = model.elbo_terms(
-            batch,
-            min(1.0, done / settings.kl_annealing) if settings.kl_annealing else 1.0,
-            settings.free_nats,
-        )
+        terms, right = model.elbo_terms(batch, settings.kl_weight(done), settings.free_nats)
         loss = torch.stack([*terms.values()]).sum(0)
         return loss.mean(), {"loss": loss, **terms} | ({} if right is None else {"accuracy": right})
 
     examples = corpus.expand(
-        lambda turn: _examples(turn, inputs, config.model.reply_tokens), "Tokenizing"
+        lambda turn: [_example(turn, inputs, config.model.reply_tokens)], "Tokenising"
     )
     stage = Stage(
         "joint", model, settings, examples, lambda e: len(e.reply), objective, model.encoder.bert
@@ -75,24 +62,23 @@ def prepare(
     return model, iter([stage])
 
 
-def _examples(grounded: GroundedTurn, inputs: Inputs, reply_tokens: int) -> Iterator[Example]:
+def _example(grounded: GroundedTurn, inputs: Inputs, reply_tokens: int) -> Example:
     candidates, turn = (*NO_KNOWLEDGE, *grounded.pool), grounded.turn
     # Holl-E's replies are often their span, word for word, and the paper learns those too.
     text = "" if turn.gold.unanswerable else turn.gold.content or ""
     if grounded.spans:
-        gold = max(
-            locate(turn.gold.evidence or [], grounded.pool),
-            key=lambda span: word_f1(text, grounded.pool[span.sentence].text),
-        )
+        gold = max(grounded.spans, key=lambda s: word_f1(text, grounded.pool[s.sentence].text))
         gold = gold._replace(sentence=FIRST_CANDIDATE + gold.sentence)
     else:
         number = UNANSWERABLE if turn.gold.unanswerable else SMALL_TALK
         gold = GoldSpan(number, 0, len(candidates[number].text))
     tokens, owners, offsets = paragraph = inputs.paragraph(candidates)
     reply = inputs.reply(text)[:reply_tokens] if text else np.array([NO_TARGET])
-    if span := token_span(owners == gold.sentence, offsets, gold.start, gold.end):
-        context = inputs.context(turn.context)
-        yield Example(*context, tokens, owners, paragraph.selectable, np.array(span), reply)
+    members = (owners == gold.sentence) & paragraph.selectable
+    # A span that lies past `knowledge_tokens` becomes what was kept of its sentence.
+    span = token_span(members, offsets, gold.start, gold.end) or np.flatnonzero(members)[[0, -1]]
+    context = inputs.context(turn.context)
+    return Example(*context, tokens, owners, paragraph.selectable, np.array(span), reply)
 
 
 def with_fewer_candidates(example: Example, count: int) -> Example:
