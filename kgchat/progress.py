@@ -1,9 +1,10 @@
 """Progress and notices. They go to stderr, so that stdout holds results alone."""
 
+import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from threading import current_thread, main_thread
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rich.console import Console
 from rich.markup import escape
@@ -14,8 +15,15 @@ Item = TypeVar("Item")
 
 SECONDS_TO_ESTIMATE = 10
 
-stderr = Console(stderr=True)
 _CONTROLS = dict.fromkeys([*range(32), *range(127, 160), *range(0x202A, 0x202F)], " ")
+
+
+def new_console(**options: Any) -> Console:
+    """Under NO_COLOR, Rich alone would keep bold and dim."""
+    return Console(color_system=None if os.environ.get("NO_COLOR") else "auto", **options)
+
+
+stderr = new_console(stderr=True)
 
 
 def literal(text: str, style: str = "") -> Text:

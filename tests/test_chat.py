@@ -127,15 +127,6 @@ def test_the_copied_share_is_the_gates_term_of_the_mixture(open_chat, monkeypatc
     assert tokens[place].copied == pytest.approx(0.5 / np.exp(-nats[place]), rel=1e-4)
 
 
-def test_a_decoder_that_cannot_show_its_gate_says_so(open_chat, monkeypatch):
-    monkeypatch.setattr(ReplyWriter, "draw", lambda *_: ["The otter eats eels."])
-    monkeypatch.delattr(ReplyWriter, "copied")
-    chat = open_chat()
-    chat.say(QUESTION)
-    assert (chat.why().tokens, len(chat.why().evidence)) == ([[]], 2)
-    assert "cannot show its copy gate" in chat.why().notes[0]
-
-
 def test_the_command_line_starts_without_the_model_libraries():
     code = "import sys, kgchat.cli.app; print({'torch', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

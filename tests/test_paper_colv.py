@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
+from kgchat import Chat
 from kgchat.data.dialogue import Context, Utterance
 from kgchat.knowledge.pool import Passage, pool_of
 from kgchat.models.colv.response_terms import copy_mixture, surprisals
@@ -105,6 +106,17 @@ def test_its_checkpoint_answers_in_a_chat(kgchat, overfitted):
     turn = json.loads(kgchat("ask", "--batch", batch, "--checkpoint", overfitted, "--json").out)
     assert [turn["spans"][0]["text"]] == first["messages"][3]["evidence"]
     assert turn["replies"][0]["text"].lower() == first["messages"][3]["content"].lower()
+
+
+def test_why_shows_what_its_decoder_copied(overfitted, tmp_path):
+    first = tiny.dialogue(0)
+    pool = tiny.write_jsonl(tmp_path / "pool.jsonl", first["pool"])
+    chat = Chat(pool, checkpoint=overfitted, seed=0)
+    chat.say("hello")
+    chat.say(first["messages"][2]["content"])
+    (copied,) = (token for token in chat.why().tokens[0] if token.copied is not None)
+    assert [copied.text.strip()] == first["messages"][3]["evidence"]
+    assert 0 < copied.copied <= 1
 
 
 @pytest.mark.parametrize(("part", "terms"), ABLATIONS.items())

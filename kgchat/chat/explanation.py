@@ -51,14 +51,11 @@ def explain(answer: Answer, responder: Responder) -> Explanation:
                 why.paths.setdefault(name, paths(match.scene, known, node))
     elif found.kb:
         why.notes.append("The paper's NKD gives scores, but no paths and no pointed tokens.")
-    tokens = [[] if reply.quoted else _tokens(reply, answer) for reply in turn.replies]
-    if None in tokens:
-        why.notes.append("This checkpoint's decoder cannot show its copy gate.")
-    why.tokens.extend(each or [] for each in tokens)
+    why.tokens.extend([] if reply.quoted else _tokens(reply, answer) for reply in turn.replies)
     return why
 
 
-def _tokens(reply: Reply, answer: Answer) -> list[Token] | None:
+def _tokens(reply: Reply, answer: Answer) -> list[Token]:
     if reply.span is None:
         return _pointed(reply)
     span = answer.turn.spans[reply.span]

@@ -9,14 +9,14 @@ import numpy as np
 from kgchat.chat.options import TurnOptions
 from kgchat.chat.phrases import PHRASES
 from kgchat.chat.replies import ReplySampler, words_beside
-from kgchat.chat.turn import Reply, Span, Status, Turn
+from kgchat.chat.turn import Reply, Span, Turn
 from kgchat.data.dialogue import Context
 from kgchat.knowledge.words import words
 from kgchat.models.colv.config import ColvConfig
 from kgchat.models.colv.prompt import Knowledge
 from kgchat.models.paper.colv_config import PaperColvConfig
 from kgchat.runtime.backends import load_graphs
-from kgchat.runtime.generation import CopyingWriter, ReplyWriter, Token, Writer
+from kgchat.runtime.generation import ReplyWriter, Token, Writer
 from kgchat.runtime.graphs import ColvGraphs
 from kgchat.runtime.selection import Selection, SpanSelector
 
@@ -31,19 +31,17 @@ class PoolResponder:
         if isinstance(config, ColvConfig):
             graphs = ColvGraphs(**load_graphs(config, folder))
             self.selector, self.writer = SpanSelector(graphs, config), ReplyWriter(graphs, config)
-            self._abstain_above = config.abstain_above
         else:
             from kgchat.runtime.paper_colv import load
 
             self.selector, self.writer = load(config, folder)
-            self._abstain_above = 0.5
 
     def word(
         self, context: Context, selection: Selection, options: TurnOptions, use: int | None = None
     ) -> Turn:
         """The turn that follows from a selection, or from the candidate to `use`."""
         rng = options.rng(context.last)
-        status = self._status(selection) if use is None else "answered"
+        status = self.selector.status(selection) if use is None else "answered"
         listed = options.top
         sampler = ReplySampler(self.writer, context, rng, options.checked, options.shown)
         if status == "unknown":
@@ -65,16 +63,9 @@ class PoolResponder:
         spans = spans_of(selection)[:listed]
         return Turn(status, spans, replies, checks=dict(sampler.checks), refused=sampler.refused)
 
-    def copied(self, context: Context, knowledge: Knowledge, reply: str) -> list[Token] | None:
-        """None where the checkpoint's decoder cannot show its copy gate."""
+    def copied(self, context: Context, knowledge: Knowledge, reply: str) -> list[Token]:
         prompt = self.writer.encode(context, knowledge, words_beside(knowledge))
-        return self.writer.copied(prompt, reply) if isinstance(self.writer, CopyingWriter) else None
-
-    def _status(self, selection: Selection) -> Status:
-        if selection.small_talk > max(selection.unanswerable, sum(selection.probabilities)):
-            return "chat"
-        refused = selection.unanswerable / (1 - selection.small_talk) > self._abstain_above
-        return "unknown" if refused or not selection.candidates else "answered"
+        return self.writer.copied(prompt, reply)
 
 
 def _allot(

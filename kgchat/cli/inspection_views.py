@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from kgchat.knowledge.description import DocumentDescription, PoolDescription
 from kgchat.knowledge.kb.description import Description, FileDescription
-from kgchat.progress import literal
+from kgchat.progress import literal, new_console
 
 MAX_WIDTH = 110
 SENTENCES_OF_ONE_FILE = 60
@@ -21,7 +21,7 @@ _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 
 def print_descriptions(pool: PoolDescription | None, kb: Description | None, whole: bool) -> None:
-    console = Console()
+    console = new_console()
     for part in [*(_pool(pool, whole) if pool else ()), *(_kb(kb) if kb else ())]:
         with console.capture() as view:
             console.print(part, width=min(console.width, MAX_WIDTH))

@@ -14,7 +14,7 @@ from kgchat.evaluation.predictions import Predictions
 from kgchat.evaluation.report import Report
 from kgchat.evaluation.splits import Split
 from kgchat.evaluation.tables import ABOUT_TESTS, ABSENT, REPLIES, bracketed, figures, why_no_paper
-from kgchat.progress import literal, notice
+from kgchat.progress import literal, new_console, notice
 
 
 def check_plot(path: Path | None) -> None:
@@ -91,7 +91,7 @@ def _print_report(report: Report) -> None:
 
 
 def _opened(report: Report | Comparison) -> Console:
-    console = Console(highlight=False)
+    console = new_console(highlight=False)
     size = f"{report.turns:,} turns of {report.dialogues:,} dialogues"
     console.print(literal(f"{report.dataset}/{report.split}: {size}", "bold"))
     return console

@@ -1,6 +1,5 @@
 """Turns in the terminal. Users' text enters only through `literal`."""
 
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from kgchat.chat.turn import Entity, Evidence, Fact, Reply, Span, Turn
-from kgchat.progress import literal, stderr
+from kgchat.progress import literal, new_console, stderr
 
 MAX_WIDTH = 100
 BAR_WIDTH = 6
@@ -37,8 +36,7 @@ class Screen:
 
     @classmethod
     def on(cls, file: TextIO) -> "Screen":
-        plain = bool(os.environ.get("NO_COLOR"))
-        return cls(Console(file=file, color_system=None if plain else "auto"))
+        return cls(new_console(file=file))
 
     @property
     def styled(self) -> bool:

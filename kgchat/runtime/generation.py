@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from tokenizers import Encoding
 
 from kgchat.data.dialogue import Context
 from kgchat.models.colv.config import ColvConfig
@@ -19,6 +20,15 @@ class Token(NamedTuple):
     copied: float | None  # the copy term's share of its probability; None if the span lacks it
 
 
+def tokens_of(reply: str, spelt: Encoding, shares: np.ndarray, span: np.ndarray) -> list[Token]:
+    """`shares` has one for each token that spells the reply, and `span` holds the span's tokens."""
+    edges = pairwise([0, *(end for _, end in spelt.offsets)])
+    return [
+        Token(reply[start:end], float(share) if token in span else None)
+        for (start, end), share, token in zip(edges, shares, spelt.ids, strict=False)
+    ]
+
+
 class Writer(Protocol):
     """ReplyWriter documents these. A prompt is whatever `encode` returns."""
 
@@ -31,11 +41,6 @@ class Writer(Protocol):
     ) -> list[str]: ...
 
     def surprisals(self, prompt: Any, replies: Sequence[str]) -> list[np.ndarray]: ...
-
-
-@runtime_checkable
-class CopyingWriter(Protocol):
-    """A Writer that can also show its copy gate."""
 
     def copied(self, prompt: Any, reply: str) -> list[Token]: ...
 
@@ -104,14 +109,9 @@ class ReplyWriter:
         elsewhere = np.full_like(places, prompt.writable.searchsorted(START_TOKEN))
         (mixed,) = self._chances(prompt, [reply])
         (generated,) = self._chances(prompt._replace(source=(elsewhere, parts, *rest)), [reply])
-        shares = ((mixed - generated) / (mixed + 1e-12)).clip(0, 1).tolist()
+        shares = ((mixed - generated) / (mixed + 1e-12)).clip(0, 1)
         spelt = self._tokenizer.encode(reply, add_special_tokens=False)
-        in_span = np.isin(spelt.ids, prompt.writable[places[parts == SPAN]])
-        edges = pairwise([0, *(end for _, end in spelt.offsets)])
-        return [
-            Token(reply[start:end], shares[place] if in_span[place] else None)
-            for place, (start, end) in enumerate(edges)
-        ]
+        return tokens_of(reply, spelt, shares, prompt.writable[places[parts == SPAN]])
 
     def _chances(self, prompt: Encoded, replies: Sequence[str]) -> list[np.ndarray]:
         targets = [self._prompts.target(reply) for reply in replies]

@@ -10,10 +10,11 @@ import torch
 import transformers
 from torch import Tensor
 
+from kgchat.chat.turn import Status
 from kgchat.data.dialogue import Context
 from kgchat.knowledge.pool import Pool
 from kgchat.models.colv.prompt import Knowledge
-from kgchat.models.colv.response_terms import NO_TARGET, Gaussian, copy_mixture
+from kgchat.models.colv.response_terms import NO_TARGET, Gaussian, copy_mixture, surprisals
 from kgchat.models.colv.window import (
     FIRST_CANDIDATE,
     SMALL_TALK,
@@ -23,10 +24,11 @@ from kgchat.models.colv.window import (
 )
 from kgchat.models.paper.colv import PaperColv, span_of
 from kgchat.models.paper.colv_config import PaperColvConfig
-from kgchat.models.paper.colv_decoder import Span
+from kgchat.models.paper.colv_decoder import Span, Step
 from kgchat.models.paper.colv_encoder import Encoded, EncodedPool
 from kgchat.models.paper.colv_inputs import NO_KNOWLEDGE, Inputs, Paragraph
 from kgchat.runtime.backbones import load_tokenizer
+from kgchat.runtime.generation import Token, tokens_of
 from kgchat.runtime.graphs import padded
 from kgchat.runtime.sampling import sample
 from kgchat.runtime.selection import Selection
@@ -80,6 +82,16 @@ class PaperSelector:
         probabilities = chances[FIRST_CANDIDATE:][order].tolist()
         return Selection(
             candidates, probabilities, float(chances[SMALL_TALK]), float(chances[UNANSWERABLE])
+        )
+
+    def status(self, selection: Selection) -> Status:
+        """As in the paper, "no knowledge" is one candidate among the others."""
+        if selection.small_talk > max([selection.unanswerable, *selection.probabilities]):
+            return "chat"
+        return (
+            "unknown"
+            if selection.unanswerable >= max([0, *selection.probabilities])
+            else "answered"
         )
 
     def _encoded(self, pool: Pool) -> tuple[Paragraph, EncodedPool]:
@@ -149,11 +161,25 @@ class PaperWriter:
 
     def surprisals(self, prompt: Prompt, replies: Sequence[str]) -> list[np.ndarray]:
         """-log P(y_t) for each token of each given reply, with z_r at its prior mean."""
+        tokens, step = self._forced(prompt, replies)
+        nats = surprisals(*step, tokens)
+        return [
+            row[real].cpu().numpy() for row, real in zip(nats, tokens != NO_TARGET, strict=True)
+        ]
+
+    def copied(self, prompt: Prompt, reply: str) -> list[Token]:
+        """The reply's tokens, with z_r at its prior mean."""
+        tokens, step = self._forced(prompt, [reply])
+        without_copying = step._replace(alpha=0 * step.alpha)
+        generated = (surprisals(*step, tokens) - surprisals(*without_copying, tokens)).exp()
+        shares, span = (1 - generated)[0].cpu().numpy(), step.source.cpu().numpy()
+        return tokens_of(reply, self._inputs.spelt(reply), shares, span)
+
+    def _forced(self, prompt: Prompt, replies: Sequence[str]) -> tuple[Tensor, Step]:
         targets = [self._inputs.reply(text)[: self._model.config.reply_tokens] for text in replies]
-        z_r = prompt.prior[0] if prompt.prior else None
         tokens = _row(padded(targets, NO_TARGET))[0]
-        nats = self._model.surprisals(tokens, *prompt.rows(len(replies)), z_r).cpu().numpy()
-        return [row[: len(target)] for row, target in zip(nats, targets, strict=True)]
+        z_r = prompt.prior[0] if prompt.prior else None
+        return tokens, self._model.forced(tokens, *prompt.rows(len(replies)), z_r)
 
 
 def _row(array: np.ndarray) -> Tensor:

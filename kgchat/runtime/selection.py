@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from kgchat.chat.turn import Status
 from kgchat.data.dialogue import Context
 from kgchat.knowledge.index import PoolIndex
 from kgchat.knowledge.pool import Pool
@@ -73,7 +74,7 @@ def shortlist(
 
 class SpanSelector:
     def __init__(self, graphs: ColvGraphs, config: ColvConfig) -> None:
-        self._graphs = graphs
+        self._graphs, self._abstain_above = graphs, config.abstain_above
         self._windows = WindowBuilder(load_tokenizer(config.reader), config)
         store = VectorStore(config.embedder)
         embed = Embeddings(graphs.embedder, load_tokenizer(config.embedder), store=store)
@@ -101,6 +102,12 @@ class SpanSelector:
         return Selection(
             candidates, probabilities, float(prior[SMALL_TALK]), float(prior[UNANSWERABLE])
         )
+
+    def status(self, selection: Selection) -> Status:
+        if selection.small_talk > max(selection.unanswerable, sum(selection.probabilities)):
+            return "chat"
+        refused = selection.unanswerable / (1 - selection.small_talk) > self._abstain_above
+        return "unknown" if refused or not selection.candidates else "answered"
 
 
 def _moving_on(prior: np.ndarray, said: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from kgchat.models.colv.response_terms import NO_TARGET, draw, eased_kl, surprisals
 from kgchat.models.paper.colv_config import PaperColvConfig
-from kgchat.models.paper.colv_decoder import Decoder, ResponseLatent, Span
+from kgchat.models.paper.colv_decoder import Decoder, ResponseLatent, Span, Step
 from kgchat.models.paper.colv_encoder import Encoded, EncodedPool, Encoder
 from kgchat.models.paper.colv_selector import Selector
 
@@ -46,7 +46,8 @@ class PaperColv(nn.Module):
         """The terms of -ELBO by name, and whether the prior's choice lies in k. Each is (B,)."""
         context = self.encoder.context(batch.context, batch.turns)
         if not self.selector:
-            return {"reply_nll": self.surprisals(batch.reply, context, None, None).sum(1)}, None
+            step = self.forced(batch.reply, context, None, None)
+            return {"reply_nll": surprisals(*step, batch.reply).sum(1)}, None
 
         pool = self.encoder.pool(batch.paragraph, batch.owners)
         span = span_of(batch.paragraph, pool, batch.span)
@@ -62,7 +63,8 @@ class PaperColv(nn.Module):
             posterior = self.response_latent.posterior(z_k[:, 0], h_c, h_k, h_r)
             terms["kl_r"] = eased_kl(posterior, prior, kl_weight, free_nats) * worded[:, 0]
             z_r = draw(posterior)
-        terms["reply_nll"] = self.surprisals(batch.reply, context, span, z_r).sum(1)
+        step = self.forced(batch.reply, context, span, z_r)
+        terms["reply_nll"] = surprisals(*step, batch.reply).sum(1)
 
         with torch.no_grad():
             _, z_k = self.selector.likeliest_z_k(h_c, pool, 1)
@@ -70,13 +72,12 @@ class PaperColv(nn.Module):
         chosen, gold = pool.owners.gather(1, torch.stack([start, batch.span[:, 0]], 1)).unbind(1)
         return terms, chosen == gold
 
-    def surprisals(
+    def forced(
         self, reply: Tensor, context: Encoded, span: Span | None, z_r: Tensor | None
-    ) -> Tensor:
-        """-log P(y_t | z_r, k, c), (B, T)."""
+    ) -> Step:
+        """P(y_t | z_r, k, c) at each place of a given reply."""
         previous = functional.pad(reply[:, :-1].clamp(min=0), (1, 0), value=self.start_token)
-        states = self.decoder(previous, context, span, z_r)
-        return surprisals(*self.decoder.step(states, span), reply)
+        return self.decoder.step(self.decoder(previous, context, span, z_r), span)
 
 
 def span_of(paragraph: Tensor, pool: EncodedPool, ends: Tensor) -> Span:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
 from kgchat.data.dialogue import Context
 from kgchat.knowledge.pool import Sentence
@@ -55,10 +55,11 @@ class Inputs:
         owners = np.arange(len(rows), dtype=np.int32).repeat([len(row) for row in rows])
         return Paragraph(table[:, 0], owners, table[:, 1:])
 
+    def spelt(self, text: str) -> Encoding:
+        return self._tokenizer.encode(text, add_special_tokens=False)
+
     def reply(self, text: str) -> np.ndarray:
-        return np.array(
-            [*self._tokenizer.encode(text, add_special_tokens=False).ids, self.end_token]
-        )
+        return np.array([*self.spelt(text).ids, self.end_token])
 
     def text(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens))
@@ -67,7 +68,7 @@ class Inputs:
         """Rows of (token, first character, last character + 1)."""
         heading = self.reply(title)[-HEADING_TOKENS:] if title else ()
         opening = [(token, 0, 0) for token in (self.start_token, *heading)]
-        encoding = self._tokenizer.encode(text, add_special_tokens=False)
+        encoding = self.spelt(text)
         body = [(token, *at) for token, at in zip(encoding.ids, encoding.offsets, strict=True)]
         kept = [*opening, *body][: self._config.knowledge_tokens - 1]
         return np.array([*kept, (self.end_token, 0, 0)], dtype=np.int32)
