@@ -12,7 +12,7 @@ BODIES = frozenset(
     "text sentences content body passage paragraph paragraphs answer a 答案 答 内容 正文".split()  # noqa: SIM905
 )
 
-_ALWAYS_KB = (".experiment", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".ttl", ".nt")
+_ALWAYS_KB = (".experiment", ".xlsx", ".xlsm", ".xls", ".ods", ".ttl", ".nt")
 _NESTED = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 _DELIMITED = (".csv", ".tsv", ".tab", ".psv")
 _SAMPLE_BYTES = 20_000
