@@ -9,6 +9,10 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 from openpyxl import Workbook
 
+from kgchat import KgchatError
+from kgchat.knowledge.kb import workbooks
+from kgchat.knowledge.kb.files import read_kb
+
 READ_UNDER_A_CAP = """
 import resource, sys, time
 from pathlib import Path
@@ -76,3 +80,9 @@ def test_refusals_are_quick_and_small(monkeypatch):
         seconds, message = line.split(" ", 1)
         assert cause in message
         assert float(seconds) < 3, message
+
+
+def test_an_xls_has_the_same_limit_on_cells(monkeypatch):
+    monkeypatch.setattr(workbooks, "MAX_CELLS", 3)
+    with pytest.raises(KgchatError, match=r"spans over 3 cells: sheet .* reaches row"):
+        read_kb([Path(__file__).parent / "fixtures" / "films.xls"])

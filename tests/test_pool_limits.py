@@ -4,13 +4,14 @@ import json
 import subprocess
 import sys
 import zipfile
+import zlib
 from pathlib import Path
 
 import pytest
 from documents import column, pdf, texts
 
 from kgchat import KgchatError
-from kgchat.knowledge import folders
+from kgchat.knowledge import capped, folders
 from kgchat.knowledge.documents import open_documents
 from kgchat.knowledge.formats.pdf import reader
 
@@ -68,6 +69,22 @@ def test_each_limit_refuses_quickly_in_little_memory():
     for name, error, seconds in refusals:
         assert causes[name] in error
         assert seconds < 3, name
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces RLIMIT_AS.")
+def test_a_pdf_page_that_unpacks_past_the_cap_is_refused(monkeypatch, capfd):
+    monkeypatch.setattr(capped, "MAX_MEGABYTES", 50)
+    page = zlib.compress(b"BT /F1 9 Tf (word) Tj ET\n" * 500_000, 1)
+    Path("small.pdf").write_bytes(
+        b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+        b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        b"3 0 obj<</Type/Page/Parent 2 0 R/Contents 4 0 R>>endobj\n"
+        b"4 0 obj<</Filter/FlateDecode/Length %d>>stream\n%s\nendstream endobj\n"
+        b"trailer<</Root 1 0 R>>" % (len(page), page)
+    )
+    with pytest.raises(KgchatError, match=r"small\.pdf takes over 50 MB of memory"):
+        open_documents([Path("small.pdf")])
+    assert not capfd.readouterr().err
 
 
 def test_nesting_within_the_limit_is_read():

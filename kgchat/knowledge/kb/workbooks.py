@@ -4,6 +4,7 @@ import re
 import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, time, timedelta
 from decimal import Decimal
 from io import BytesIO
@@ -20,6 +21,7 @@ from python_calamine import (
 )
 
 from kgchat.errors import KgchatError
+from kgchat.knowledge.capped import capped
 from kgchat.knowledge.kb.cells import clean, has_words, text_of
 from kgchat.knowledge.kb.shapes import Contents
 from kgchat.knowledge.kb.sheet_layouts import Cell, SheetLayout, sheet_layouts
@@ -37,17 +39,25 @@ _CURRENCY = re.compile(r"(?<![\[A-Z_])[$€£¥]")  # "[$-409]" is a locale, and
 def add_workbook(
     data: bytes, max_megabytes: int, stem: str, source: str, contents: Contents
 ) -> None:
+    with _named_faults(source):
+        layouts = _layouts(data, max_megabytes, source)
+        _refuse_far_cells(layouts, source)
+        sheets = list(_sheets(data, layouts, contents))
+    for title, rows in sheets:
+        name = stem if _UNNAMED.fullmatch(title) else clean(title)
+        add_sheet(rows, name, f"{source}, sheet {title}", contents)
+
+
+@contextmanager
+def _named_faults(source: str) -> Iterator[None]:
     try:
-        sheets = list(_sheets(data, _layouts(data, max_megabytes, source), contents))
+        yield
     except _FAULTS as error:
         cause = str(error).partition("\n")[0][:120]
         raise KgchatError(
             f"{source} cannot be read as a workbook ({cause}). "
             "Save it again as .xlsx or .csv, with no password."
         ) from None
-    for title, rows in sheets:
-        name = stem if _UNNAMED.fullmatch(title) else clean(title)
-        add_sheet(rows, name, f"{source}, sheet {title}", contents)
 
 
 def _sheets(
@@ -67,15 +77,24 @@ def _sheets(
 
 
 def _layouts(data: bytes, max_megabytes: int, source: str) -> dict[str, SheetLayout]:
-    """None for an .xls, whose format has no room for more than 17 million cells a sheet."""
     if not data.startswith(b"PK"):
-        return {}
+        return capped(lambda: _xls_layouts(data, source), source)
     with ZipFile(BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > max_megabytes * 1_000_000:
             raise KgchatError(
                 f"{source} is over the limit of {max_megabytes} MB when unpacked. Split it up."
             )
-        layouts = sheet_layouts(archive)
+        return sheet_layouts(archive)
+
+
+def _xls_layouts(data: bytes, source: str) -> dict[str, SheetLayout]:
+    """Only calamine reads this format, and it tells a sheet's reach after holding all of it."""
+    with _named_faults(source), CalamineWorkbook.from_filelike(BytesIO(data)) as workbook:
+        ends = {name: workbook.get_sheet_by_name(name).end for name in workbook.sheet_names}
+    return {name: SheetLayout(end[0] + 1, end[1] + 1) for name, end in ends.items() if end}
+
+
+def _refuse_far_cells(layouts: dict[str, SheetLayout], source: str) -> None:
     cells = {name: layout.rows * layout.columns for name, layout in layouts.items()}
     if sum(cells.values()) > MAX_CELLS:
         name = max(cells, key=cells.__getitem__)
@@ -84,7 +103,6 @@ def _layouts(data: bytes, max_megabytes: int, source: str) -> dict[str, SheetLay
             f"{layouts[name].rows:,} and column {layouts[name].columns:,}. "
             "Delete any stray cell far from the table, or split it up."
         )
-    return layouts
 
 
 def _rows(sheet: CalamineSheet, layout: SheetLayout) -> list[Row]:

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import pairwise
+from pathlib import Path
 
 from pypdfium2 import PdfDocument, PdfiumError, raw
 
 from kgchat.errors import KgchatError
+from kgchat.knowledge.capped import capped
 from kgchat.knowledge.formats.pdf.lines import Line, lines_of
 from kgchat.knowledge.formats.pdf.margins import without_margins
 from kgchat.knowledge.formats.pdf.paragraphs import Paragraph, Table, marker_of, parts_of
@@ -26,27 +28,30 @@ _KEEP_HYPHEN = frozenset(["non", "self", "well", "half", "e"])
 
 def read_pdf(data: bytes, layout: Layout) -> None:
     path = layout.path
-    try:
-        with closing(PdfDocument(data)) as pdf:
-            if len(pdf) > MAX_PAGES:
-                raise KgchatError(f"{path} has over {MAX_PAGES:,} pages. Split it up.")
-            pages, scanned = _pages(pdf)
-            outline = {" ".join(m.get_title().split()): m.level + 1 for m in pdf.get_toc()}
-    except PdfiumError as error:
-        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise KgchatError(f"{path} has a password. Save a copy that has none.") from None
-        raise KgchatError(f"{path} is not a whole PDF. Download or export it again.") from None
+    pages, scanned, outline = capped(lambda: _opened(data, path), path)
     fix = "Run it through OCR first, for example with ocrmypdf."
     if not any(pages) or len(scanned) == len(pages):
         raise KgchatError(f"{path} has no text, so it may be a scan. {fix}")
     if scanned:
-        numbers = ", ".join(map(str, scanned[:8])) + f" and {len(scanned) - 8} more" * (
-            len(scanned) > 8
-        )
-        layout.notes.append(
-            f"{path} has only a picture on page{'s' * (len(scanned) > 1)} {numbers}. {fix}"
-        )
+        numbers = ", ".join(map(str, scanned[:8]))
+        numbers += f" and {len(scanned) - 8} more" if scanned[8:] else ""
+        noun = "pages" if scanned[1:] else "page"
+        layout.notes.append(f"{path} has only a picture on {noun} {numbers}. {fix}")
     _Writer(layout, pages, outline).write()
+
+
+def _opened(data: bytes, path: Path) -> tuple[list[list[Line]], list[int], dict[str, int]]:
+    """As `_pages`, with the level of each title in the outline."""
+    try:
+        with closing(PdfDocument(data)) as pdf:
+            if len(pdf) > MAX_PAGES:
+                raise KgchatError(f"{path} has over {MAX_PAGES:,} pages. Split it up.")
+            outline = {" ".join(m.get_title().split()): m.level + 1 for m in pdf.get_toc()}
+            return *_pages(pdf), outline
+    except PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise KgchatError(f"{path} has a password. Save a copy that has none.") from None
+        raise KgchatError(f"{path} is not a whole PDF. Download or export it again.") from None
 
 
 def _pages(pdf: PdfDocument) -> tuple[list[list[Line]], list[int]]:
