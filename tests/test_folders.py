@@ -28,6 +28,15 @@ def test_hidden_ignored_and_binary_files_are_left_out_and_counted(capsys):
     )
 
 
+def test_installed_packages_and_lock_files_are_left_out_with_no_gitignore(capsys):
+    write("app/notes.md", "app/env/pyvenv.cfg", "app/env/LICENSE.txt", "app/node_modules/a/b.md")
+    write("app/package-lock.json", "app/pnpm-lock.yaml", text='{"name": "app"}')
+    write("app/stock.csv", text="name,price\nCello,900")
+    assert opened("app") == ["notes.md", "stock.csv"]
+    assert "4 made by build tools" in capsys.readouterr().err
+    assert opened("app/node_modules") == ["b.md"]
+
+
 def test_the_repository_s_rules_hold_unless_they_ignore_all_that_was_asked_for():
     write(".git/HEAD", "docs/a.md", "docs/secret.md", "data/b.md")
     write(".gitignore", text="secret.*\ndata/\n")

@@ -17,8 +17,13 @@ from kgchat.knowledge.formats import BY_SUFFIX
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-MAX_FILES = 100_000  # that are looked at, so without those in hidden and ignored folders
+MAX_FILES = 100_000  # that are looked at, so without those in folders that are left out
 OTHER_TYPE = "of another type"
+_TOOLS_OWN = re.compile(
+    r"node_modules|bower_components|site-packages|__pycache__|.+\.(?:egg|dist)-info"
+    r"|.+[-.]lock\.(?:json|yaml)|npm-shrinkwrap\.json"
+)
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")  # whatever the folder's name
 _MAGIC = re.compile(r"[*?\[]")
 _Patterns = set[tuple[str, ...]]  # what is still to match of a glob. The empty one matches all
 _Rules = list[tuple[Path, "GitIgnoreSpec"]]  # each .gitignore with its folder, outermost first
@@ -80,6 +85,8 @@ def _walk(root: Path, patterns: _Patterns) -> Iterator[tuple[Path, str]]:
                 yield path, "hidden"
             elif _is_ignored(real / entry.name, is_folder, rules):
                 yield path, "ignored by .gitignore"
+            elif _is_made_by_tools(path, is_folder):
+                yield path, "made by build tools"
             elif is_folder and not entry.is_symlink():
                 pending.append((path, real / entry.name, rest, rules))
             elif not os.path.isfile(entry):  # noqa: PTH113
@@ -98,6 +105,12 @@ def _after(patterns: _Patterns, name: str) -> _Patterns:
         elif name == pattern[0] or fnmatch(name.lower(), pattern[0].lower()):
             rest.add(pattern[1:])
     return rest
+
+
+def _is_made_by_tools(path: Path, is_folder: bool) -> bool:
+    """Installed packages and lock files, which would outweigh a project's own documents."""
+    is_environment = is_folder and any(os.path.lexists(path / mark) for mark in _ENVIRONMENT_MARKS)
+    return is_environment or bool(_TOOLS_OWN.fullmatch(path.name))
 
 
 def _is_ignored(path: Path, is_folder: bool, rules: _Rules) -> bool:
