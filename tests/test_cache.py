@@ -114,7 +114,7 @@ def test_a_large_kb_is_parsed_once_and_its_old_version_is_dropped(monkeypatch):
     monkeypatch.setattr(stored, "MIN_STORED_BYTES", 0)
     assert contents() == parsed
     with monkeypatch.context() as patch:
-        patch.setattr(files, "_parsed", lambda _: pytest.fail("parsed again"))
+        patch.setattr(files, "parse_files", lambda _: pytest.fail("parsed again"))
         assert contents() == parsed
     Path("kb.txt").write_text("Otter|eats|crabs\nHeron|eats|frogs\n")
     assert contents()[0][0] == ("Otter", "eats", "crabs")

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save
 from kgchat.cache import cached_folder, code_digest, damaged, digest, file_digest, unchanged
 from kgchat.knowledge.kb.graph import Graph
 
-MIN_STORED_BYTES = 1_000_000
+MIN_STORED_BYTES = 100_000  # from about here, parsing takes longer than loading
 _ARRAYS = ("subjects", "predicates", "objects")
 _TEXTS = ("ids", "names", "tables", "relations", "nouns", "respelled", "dropped")
 
