@@ -134,6 +134,20 @@ def test_brackets_stay_and_terminal_escapes_go(name, text):
     assert texts(text, name) == ["Say [/INST] now."]
 
 
+@pytest.mark.parametrize("name", ["a.txt", "a.md"])
+def test_wrapped_chinese_is_rejoined_with_no_space(name):
+    first, rest = "本店在法定节假日和每个月最后一个星期一的下午都不", "对外营业。"
+    text = f"营业须知\n{first}\n{rest}可以带猫，\n但不能带狗。\n地址：东街"
+    expected = ["营业须知", first + rest, "可以带猫，但不能带狗。", "地址：东街"]
+    assert texts(text, name) == expected
+
+
+def test_a_static_sites_markdown_keeps_its_footnotes_and_loses_its_settings():
+    text = "+++\ndraft = false\n+++\n## Fees {#fees}\n\nIt is free[^1].\n\n[^1]: Sundays."
+    expected = [("Fees", "It is free[^1].", ":6"), ("Fees", "Note 1: Sundays.", ":8")]
+    assert places(text, "a.md") == expected
+
+
 def test_html_inside_markdown_keeps_its_structure():
     text = "Intro.\n\n<h2>Sizes</h2>\n<table><tr><th>Size<th>Cups\n<tr><td>Small<td>1</table>"
     assert places(text, "a.md")[1:] == [("Sizes", "Size: Small; Cups: 1", ":5")]

@@ -282,11 +282,56 @@ def test_nested_objects():
             ["Al Ray (II)", "Al Ray", "Bo Lee (voice)"],
             ["Al Ray (II)", "Al Ray", "Bo Lee (voice)"],
         ),
+        ("x", ["烤鸭、炸酱面", "小笼包，生煎"], ["烤鸭", "炸酱面", "小笼包", "生煎"]),
+        ("x", ["老人、儿童", "不宜孕妇、幼儿"], ["老人", "儿童", "不宜孕妇、幼儿"]),
+        ("features", ["wifi, pool", "No wifi, pool"], ["wifi", "pool", "No wifi, pool"]),
+        ("tags", ["no nuts, no eggs"], ["no nuts", "no eggs"]),
         ("years", ["1990, 1994"], ["1990", "1994"]),
     ],
 )
 def test_joined_lists_are_split(column, cells, expected):
     assert values(column, cells) == expected
+
+
+@pytest.mark.parametrize("column", ["特点", "标签", "features"])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "位于市中心，收藏陶瓷、书画",
+        "收藏陶瓷、书画等文物",
+        "分布于长江、黄河流域",
+        "周二闭馆；节假日除外",
+        "daily; except holidays",
+    ],
+)
+def test_prose_stays_whole_among_lists(column, cell):
+    assert values(column, ["甲、乙", "乙、丙", "丙、丁", cell])[6:] == [cell]
+
+
+def test_chinese_clauses_are_no_list():
+    cells = ["色泽翠绿，香气浓郁，滋味甘醇，形似雀舌", "始建于明代，是两代的皇宫"]
+    assert values("特点", cells) == cells
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [["title", "year"], ["Alien", 1979], ["Heat", 1995]],
+        [["title", "year", "tag"], ["Alien", 1979], ["Heat", 1995, None]],
+        {"columns": ["title", "year"], "index": [0, 1], "data": [["Alien", 1979], ["Heat", 1995]]},
+        {"title": {"0": "Alien", "1": "Heat"}, "year": {"0": 1979, "1": 1995}},
+        {"title": ["Alien", "Heat"], "year": [1979, 1995]},
+        {"records": [{"fields": ALIEN}, {"fields": HEAT}]},
+    ],
+)
+def test_tables_as_data_frames_and_services_export_them(content):
+    assert triples(read("a.json", json.dumps(content))) == BY_NAME
+
+
+def test_a_note_beside_a_table_costs_only_itself():
+    graph = read("a.csv", "title,year,\nAlien,1979,\nHeat,1995,check this\n")
+    assert triples(graph) == BY_NAME
+    assert graph.dropped == {"fields with no column name": 1}
 
 
 @pytest.mark.parametrize("column", ["x", "location", "author", "details"])

@@ -5,16 +5,10 @@ from pathlib import Path
 
 from kgchat.errors import KgchatError
 from kgchat.knowledge.decoding import decoded
+from kgchat.knowledge.formats import BY_SUFFIX
+from kgchat.knowledge.kb import headers
+from kgchat.knowledge.kb.files import KB_SUFFIXES, unzipped_name
 
-# Fields that make a record a piece of a document, whatever their letter case.
-QUESTIONS = frozenset(["question", "q", "问题", "问"])
-BODIES = frozenset(
-    "text sentences content body passage paragraph paragraphs answer a 答案 答 内容 正文".split()  # noqa: SIM905
-)
-
-_ALWAYS_KB = (".experiment", ".xlsx", ".xlsm", ".xls", ".ods", ".ttl", ".nt")
-_NESTED = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
-_DELIMITED = (".csv", ".tsv", ".tab", ".psv")
 _SAMPLE_BYTES = 20_000
 _MOST_FIELDS_IN_A_PASSAGE = 6
 _KEY = re.compile(r'"([^"\n]{1,40})"\s*:|^[ -]*([^\s"#:][^"\n:]{0,39}):(?=\s)', re.MULTILINE)
@@ -26,16 +20,15 @@ _TRIPLE = re.compile(r"[^\t]+\t[^\t]+\t[^\t]+|[^|]+\|[^|]+\|[^|]+")
 def is_kb(path: Path) -> bool:
     """A guess from the suffix and the file's start. It never fails: the reader names a fault."""
     path = path.expanduser()
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if path.is_dir() or suffix not in (*_ALWAYS_KB, *_NESTED, *_DELIMITED, ".txt"):
+    if path.is_dir() or unzipped_name(path).suffix.lower() not in KB_SUFFIXES:
         return False
-    if suffix in _ALWAYS_KB or path.suffix.lower() == ".gz":
+    if not (format := BY_SUFFIX.get(path.suffix.lower())):  # no reader of documents takes it
         return True
     start = _start(path)
     lines = [line for line in start.split("\n") if line.strip()]
-    if suffix == ".txt":
+    if format.name == "text":
         return 2 * sum(bool(_TRIPLE.fullmatch(line)) for line in lines) > len(lines)
-    if suffix in _DELIMITED:  # a title may stand above the header
+    if format.name in ("CSV", "TSV"):  # a title may stand above the header
         return not any(_are_passage_fields(re.split(r"[,;\t|]", line)) for line in lines[:4])
     keys = [quoted or bare for quoted, bare in _KEY.findall(start)]
     if not keys:  # a list of strings, or of triples
@@ -46,11 +39,9 @@ def is_kb(path: Path) -> bool:
 
 
 def _are_passage_fields(names: list[str]) -> bool:
-    fields = {name.strip(' "').casefold() for name in names}
+    fields = set(map(headers.squeezed, names))
     is_narrow = len(fields) <= _MOST_FIELDS_IN_A_PASSAGE and "name" not in fields
-    if fields & QUESTIONS:
-        return bool(fields & BODIES)
-    return is_narrow and bool(fields & (BODIES - {"a"}))
+    return bool(headers.body_columns(names)) and (is_narrow or bool(fields & headers.QUESTIONS))
 
 
 def _start(path: Path) -> str:

@@ -15,11 +15,14 @@ _UNFINISHED = re.compile(
     r"|^\s*\d{1,2}\.\s*|[.?!])\Z",
     re.IGNORECASE,
 )
-_FINISHED_LINE = re.compile(r"[.!?:。！？][\"'”’)]*\s*\Z")
-_STOP = re.compile(r"[.!?][\"'”’)]*(?:\s|\Z)|:\s*\Z")
-_DANGLING = re.compile(r"(?:,|\b(?:a|an|the|of|to|and|or|but|not|never|if|unless))\s*\Z")
+_FINISHED_LINE = re.compile(r"[.!?:。！？：][\"'”’)]*\s*\Z")
+_STOP = re.compile(r"[.!?][\"'”’)]*(?:\s|\Z)|:\s*\Z|[。！？]")
+_DANGLING = re.compile(r"(?:[,，、]|\b(?:a|an|the|of|to|and|or|but|not|never|if|unless))\s*\Z")
 _STRAY_NUMBER = re.compile(r"\d\d\.")  # "...older than" / "65. Others pay" opens no list
-_LABEL = re.compile(r"\s*[A-Z][\w ]{0,24}:\s")
+_LABEL = re.compile(r"\s*[A-Z][\w ]{0,24}:\s|\s*\w{1,8}：")
+_WIDE = r"[\u3001-\u30ff\u4e00-\u9fff\uff01-\uff5e]"  # Chinese and Japanese, which use no spaces
+_WIDE_LETTER = re.compile(_WIDE)
+_WIDE_BREAK = re.compile(rf"(?<={_WIDE})[\n{WRAP}] *(?={_WIDE})")
 _PIECE = re.compile(
     rf".{{1,{MAX_SENTENCE_CHARS}}}\Z|.{{200,{MAX_SENTENCE_CHARS - 1}}}[;,，；](?!\d)"
     rf"|.{{200,{MAX_SENTENCE_CHARS - 1}}}\s|.{{{MAX_SENTENCE_CHARS}}}",
@@ -34,7 +37,7 @@ def split_sentences(text: str) -> Iterator[tuple[int, str]]:
             for piece in _PIECE.findall(sentence):
                 if any(map(str.isalnum, piece)):
                     blank = piece[: len(piece) - len(piece.lstrip())]
-                    yield line + breaks_in(blank), " ".join(piece.split())
+                    yield line + breaks_in(blank), " ".join(_WIDE_BREAK.sub("", piece).split())
                 line += breaks_in(piece)
 
 
@@ -69,7 +72,9 @@ def _wraps(line: str, following: str, stop_ahead: bool) -> bool:
         return True
     # Before a capital, only a line as long as editors wrap is taken to run on.
     first = following.lstrip()[0]
-    shortest = 0 if first.islower() else 25 if first.isdigit() else 50
+    shortest = (
+        0 if first.islower() else 20 if _WIDE_LETTER.match(first) else 25 if first.isdigit() else 50
+    )
     return stop_ahead and len(line) >= shortest and (len(line) <= 120 or first.islower())
 
 

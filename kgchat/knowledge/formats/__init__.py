@@ -21,10 +21,10 @@ class Format(NamedTuple):
         getattr(import_module(f"{__name__}.{module}"), function)(content, layout)
 
 
-TEXT = Format("text", ".txt .text", "plain_text.read_plain_text")
+TEXT = Format("text", ".txt .text .rst", "plain_text.read_plain_text")
 FORMATS = (
     TEXT,
-    Format("Markdown", ".md .markdown", "markdown.read_markdown"),
+    Format("Markdown", ".md .markdown .mdx", "markdown.read_markdown"),
     Format("HTML", ".html .htm .xhtml", "html.read_html", 50),
     Format("PDF", ".pdf", "pdf.reader.read_pdf", is_binary=True, place=", page "),
     Format("Word", ".docx .docm", "word.read_word", is_binary=True, place=", paragraph "),
@@ -32,12 +32,14 @@ FORMATS = (
     Format("JSON Lines", ".jsonl .ndjson", "records.read_json_lines", 50),
     Format("YAML", ".yaml .yml", "records.read_yaml", 50),
     Format("CSV", ".csv", "records.read_delimited", 50),
-    Format("TSV", ".tsv", "records.read_tab_separated", 50),
+    Format("TSV", ".tsv .tab", "records.read_delimited", 50),
 )
 BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes.split()}
 _ADVICE = {
     ".doc": "is in Word's old format. Open it in Word or LibreOffice, and save it as .docx.",
-    ".xlsx": "is a workbook. Give it with --kb, or save it as .csv.",
+    **dict.fromkeys(
+        [".xlsx", ".xls", ".ods"], "is a workbook. Give it with --kb, or save it as .csv."
+    ),
 }
 
 

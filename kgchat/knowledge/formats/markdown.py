@@ -14,25 +14,15 @@ from kgchat.knowledge.sentences import WRAP
 MAX_DEPTH = 40  # a list counts twice: itself and its item
 # Past its own limit the parser drops text without a word, so ours must be met first.
 _PARSER = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 5}).enable(["table", "strikethrough"])
-_FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*?\n(?:---|\.\.\.)$", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(
+    r"\A(?:---\n[\w-]+:.*?\n(?:---|\.\.\.)|\+\+\+\n.*?\n\+\+\+)$", re.DOTALL | re.MULTILINE
+)
+_FOOTNOTE = re.compile(r"^\[\^([^\]\s]+)\]:", re.MULTILINE)  # else taken for a link's address
+_ANCHOR = re.compile(r"\s*\{[#:][^{}]*\}\Z")  # "Prices {#prices}"
 _STRUCK_OUT = re.compile(r"</?(?:del|s|strike)>", re.IGNORECASE)
 _STRUCK_TEXT = re.compile(r"~~[^~]*~~")
 _HTML_STRUCTURE = re.compile(r"</(?:p|table|h[1-6]|[uod]l)>", re.IGNORECASE)
-_INLINE_TAGS = [
-    "a",
-    "b",
-    "br",
-    "code",
-    "em",
-    "i",
-    "img",
-    "kbd",
-    "mark",
-    "span",
-    "strong",
-    "sub",
-    "u",
-]
+_INLINE_TAGS = "a b br code em i img kbd mark span strong sub u".split()  # noqa: SIM905
 
 
 def _markup(tags: list[str]) -> re.Pattern[str]:
@@ -49,12 +39,10 @@ def read_markdown(text: str, layout: Layout) -> None:
         line = _line(node)
         # A sentence above a "---" rule parses as a heading, but it is a fact.
         if node.type == "paragraph" or (node.markup == "-" and _plain(node).endswith(".")):
-            prose = (
-                _plain(node).replace("\n", WRAP) if depth else _plain(node)
-            )  # an item is one run
-            layout.add(prose, lines_from(line), depth)
+            prose = _plain(node)  # a list's item is one run, however its lines end
+            layout.add(prose.replace("\n", WRAP) if depth else prose, lines_from(line), depth)
         elif node.type == "heading":
-            layout.heading(int(node.tag[1]), _plain(node))
+            layout.heading(int(node.tag[1]), _ANCHOR.sub("", _plain(node)))
         elif node.type == "html_block" and _HTML_STRUCTURE.search(node.content):
             from kgchat.knowledge.formats.html import read_html
 
@@ -72,12 +60,11 @@ def read_markdown(text: str, layout: Layout) -> None:
 
 
 def _tree(text: str, layout: Layout) -> SyntaxTreeNode:
-    tokens = _PARSER.parse(_STRUCK_OUT.sub("~~", _FRONT_MATTER.sub(_blank, text)))
+    text = _FOOTNOTE.sub(r"Note \1:", _FRONT_MATTER.sub(_blank, text))
+    tokens = _PARSER.parse(_STRUCK_OUT.sub("~~", text))
     for token in tokens:
-        if (
-            token.level + max((inner.level for inner in token.children or ()), default=0)
-            > MAX_DEPTH
-        ):
+        inner = max((child.level for child in token.children or ()), default=0)
+        if token.level + inner > MAX_DEPTH:
             raise layout.too_deep(MAX_DEPTH)
     return SyntaxTreeNode(tokens)
 

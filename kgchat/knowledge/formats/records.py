@@ -6,7 +6,7 @@ the file's own tokens.
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -14,13 +14,21 @@ import yaml
 
 from kgchat.knowledge.kb import headers
 from kgchat.knowledge.kb.cells import text_of
-from kgchat.knowledge.kb.documents import MAX_DEPTH, parse_json, parse_json_lines, parse_yaml
-from kgchat.knowledge.kb.shapes import Contents
-from kgchat.knowledge.kb.tables import _all_rows, add_delimited
-from kgchat.knowledge.kinds import BODIES, QUESTIONS
+from kgchat.knowledge.kb.documents import (
+    MAX_DEPTH,
+    YAML_LOADER,
+    parse_json,
+    parse_json_lines,
+    parse_yaml,
+)
+from kgchat.knowledge.kb.tables import Delimited, all_rows
 from kgchat.knowledge.layout import Layout
 
-_TITLES = (QUESTIONS, headers.TITLES | headers.NAMES, {"heading", "section", "topic", "term"})
+_TITLES = (
+    headers.QUESTIONS,
+    headers.TITLES | headers.NAMES,
+    {"heading", "section", "topic", "term"},
+)
 _WRAPPERS = frozenset(["pool", "passages", "documents", "sections", "items", "data", "entries"])
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s,:\[\]{}"]+|\n')
 _MARKUP = re.compile(r"</\w+>|<br\b|\*\*|\]\(|^(?:#+|[-*]) ", re.MULTILINE)
@@ -51,28 +59,21 @@ def read_yaml(text: str, layout: Layout) -> None:
     _write(_located(parse_yaml(text, str(layout.path)), _yaml_tokens(text), layout), layout)
 
 
-def read_delimited(text: str, layout: Layout, suffix: str = ".csv") -> None:
-    source, contents = str(layout.path), Contents(Counter())
+def read_delimited(text: str, layout: Layout) -> None:
+    source = str(layout.path)
     if _is_one_column(text):
-        for number, (line, cells) in enumerate(_all_rows(text, "\t", source)):
-            if number or headers.squeezed(cells[0]) not in BODIES:
+        for number, (line, cells) in enumerate(all_rows(text, "\t", source)):
+            if number or headers.squeezed(cells[0]) not in headers.BODIES:
                 layout.add(" ".join(cells), [line])
         return
-    add_delimited(text, suffix, "", source, contents)  # for the delimiter and the header's place
-    (grid,) = contents.grids
-    rows = _all_rows(re.sub(r"\Asep=.(?=\n)", "", text), grid.delimiter, source)
-    (_, header), *body = rows = rows[len(grid.titles) :]
-    if not _bodies(header):
-        layout.table(rows, int(not contents.triples or bool(headers.triple_columns(header))))
+    table = Delimited(text, layout.path.suffix.lower(), source)
+    if not headers.body_columns(table.header):
+        header = [(table.header_line, table.header)] if table.header else []
+        layout.table(header + table.body(), len(header))
         return
-    for line, cells in body:
-        if cells != header and any(map(str.isalnum, "".join(cells))):
-            values = (Value(text_of(cell), line) for cell in cells)
-            _write_record(list(zip(header, values, strict=False)), layout, 1)
-
-
-def read_tab_separated(text: str, layout: Layout) -> None:
-    read_delimited(text, layout, ".tsv")
+    for line, cells in table.body():
+        values = (Value(text_of(cell), line) for cell in cells)
+        _write_record(list(zip(table.header, values, strict=False)), layout, 1)
 
 
 def _is_one_column(text: str) -> bool:
@@ -92,7 +93,7 @@ def _json_tokens(text: str) -> Iterator[tuple[str, int]]:
 
 
 def _yaml_tokens(text: str) -> Iterator[tuple[str, int]]:
-    for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+    for event in yaml.parse(text, YAML_LOADER):
         if isinstance(event, yaml.ScalarEvent) and event.start_mark:
             yield event.value, event.start_mark.line + 1 + (event.style in ("|", ">"))
 
@@ -115,9 +116,8 @@ def _located(content: object, tokens: Iterable[tuple[str, int]], layout: Layout)
         if isinstance(value, dict):
             pairs = value.items()
             return Record([(locate(key, depth).text, locate(v, depth + 1)) for key, v in pairs])
-        if isinstance(value, str) and (
-            numbers := lines.get(value[:])
-        ):  # a repeated key is a subclass
+        # The slice makes a repeated key, which equals no other, a plain string.
+        if isinstance(value, str) and (numbers := lines.get(value[:])):
             line = numbers.pop() if len(numbers) > 1 else numbers[0]
         layout.count(text := text_of(value))
         return Value(text, line)
@@ -132,12 +132,7 @@ def _write(content: Any, layout: Layout, level: int = 1) -> None:
         _write_record(content.fields, layout, level)
     else:
         for item in content:
-            if (
-                isinstance(item, list)
-                and item
-                and all(isinstance(v, Value) for v in item)
-                and not _is_prose(item)
-            ):
+            if isinstance(item, list) and item and _are_cells(item):
                 layout.row((("", value.text) for value in item), item[0].line)
             else:
                 _write(item, layout, level)
@@ -158,7 +153,7 @@ def _write_text(value: Value, layout: Layout) -> None:
 def _write_record(fields: Fields, layout: Layout, level: int) -> None:
     if {"pool", "messages"} <= {key for key, _ in fields}:  # a dialogue's messages are no knowledge
         fields = [(key, value) for key, value in fields if key == "pool"]
-    bodies, name = _bodies([key for key, _ in fields]), _name(fields)
+    bodies, name = headers.body_columns(key for key, _ in fields), _name(fields)
     cells: list[tuple[str, Value]] = []
     sections: Fields = []
     for key, value in fields:
@@ -187,13 +182,6 @@ def _write_row(cells: list[tuple[str, Value]], layout: Layout) -> None:
     layout.row(((key, value.text) for key, value in cells), min(v.line for _, v in cells))
 
 
-def _bodies(keys: list[str]) -> set[str]:
-    """The keys that hold a passage's text. "A" does only beside "Q"."""
-    has_question = not QUESTIONS.isdisjoint(map(headers.squeezed, keys))
-    wanted = BODIES if has_question else BODIES - {"a"}
-    return {key for key in keys if headers.squeezed(key) in wanted}
-
-
 def _name(fields: Fields) -> tuple[str, Value] | None:
     texts = [(key, value) for key, value in fields if isinstance(value, Value) and value.text]
     found = (field for kind in _TITLES for field in texts if headers.squeezed(field[0]) in kind)
@@ -203,18 +191,17 @@ def _name(fields: Fields) -> tuple[str, Value] | None:
 def _flat(key: str, value: Any, is_named: bool) -> list[tuple[str, Value]] | None:
     """As cells of a row, or None for what needs a section. A named record keeps its small parts."""
     if isinstance(value, Value):
-        return [(key, value)] if is_named or not _is_prose([value]) else None
+        return [(key, value)] if is_named or _are_cells([value]) else None
     if isinstance(value, Record):
-        if not is_named or not all(
-            isinstance(v, Value) and not _is_prose([v]) for _, v in value.fields
-        ):
+        if not is_named or not _are_cells([part for _, part in value.fields]):
             return None
         return [(f"{key} {inner}", part) for inner, part in value.fields]
-    if not all(isinstance(item, Value) for item in value) or _is_prose(value):
+    if not _are_cells(value):
         return None
     text = ", ".join(item.text for item in value if item.text)
     return [(key, Value(text, value[0].line))] if value else []
 
 
-def _is_prose(values: list[Value]) -> bool:
-    return any(_SENTENCE.search(value.text[-300:]) for value in values)
+def _are_cells(values: list[Any]) -> bool:
+    """Neither nested nor prose."""
+    return all(isinstance(v, Value) and not _SENTENCE.search(v.text[-300:]) for v in values)

@@ -16,7 +16,7 @@ _YAML_WORDS = {
     **dict.fromkeys(["true", "True", "TRUE"], True),
     **dict.fromkeys(["false", "False", "FALSE"], False),
 }
-_YAML_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+YAML_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 def too_deep(source: str) -> KgchatError:
@@ -98,7 +98,7 @@ def _yaml_documents(text: str, source: str) -> list[Any]:
     stack = [_Collection()]
     anchors: dict[str | None, tuple[Any, int]] = {}
     value: Any
-    for event in yaml.parse(text, _YAML_LOADER):
+    for event in yaml.parse(text, YAML_LOADER):
         if isinstance(event, yaml.CollectionStartEvent):
             stack.append(_Collection(event.anchor))
             if len(stack) > MAX_DEPTH:

@@ -72,7 +72,7 @@ def graph_of(content: object, name: str = "") -> Graph:
 
 
 def unzipped_name(path: Path) -> Path:
-    return Path(path.name.removesuffix(".gz"))
+    return Path(path.stem if path.suffix.lower() == ".gz" else path.name)
 
 
 def summary(graph: Graph) -> str:

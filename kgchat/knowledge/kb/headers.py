@@ -12,6 +12,9 @@ def _set(words: str) -> frozenset[str]:
 IDS = _set("id uuid guid 编号")
 NAMES = _set("name fullname displayname nom nombre nome naam 名称 名字 姓名")
 TITLES = _set("title label titel titre título 片名 标题 书名 歌名 品名 电影名")
+# Fields that make a record a piece of a document.
+QUESTIONS = _set("question q 问题 问")
+BODIES = _set("text sentences content body passage paragraph paragraphs answer a 答案 答 内容 正文")
 FIRST_NAMES = _set("firstname givenname forename namefirst")
 LAST_NAMES = _set("lastname familyname surname namelast")
 # Columns that point at a record of the same kind.
@@ -93,6 +96,13 @@ def is_name_like(header: str) -> bool:
     if before and last in ("name", "title"):
         return topic(header) not in ROLES and topic(header) not in PEERS
     return is_name(header) or last.endswith("名称")
+
+
+def body_columns(headers: Iterable[str]) -> set[str]:
+    """Those that hold a passage's text. "A" does only beside "Q"."""
+    given = {header: squeezed(header) for header in headers}
+    wanted = BODIES - {"a"} if QUESTIONS.isdisjoint(given.values()) else BODIES
+    return {header for header, word in given.items() if word in wanted}
 
 
 def triple_columns(headers: Iterable[str]) -> list[str]:

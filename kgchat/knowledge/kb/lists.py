@@ -36,6 +36,16 @@ _STREET = re.compile(
 _CLAUSE = re.compile(
     r"(?:but|which|who|with|so|then|or|not|is|it|if|though) |.*[。！？]|.*[a-z]{5}\.$"
 )
+# Whatever its column holds: cut from "No dogs, bikes or drones", "bikes" would say the opposite.
+_PROSE = re.compile(
+    r"""
+    ^(?:[Nn]o|[Nn]ot|[Nn]ever|[Ww]ithout|[Aa]ll\ but)\ [a-z] (?!.*[,;]\ ?no)
+    | \b(?:except|unless|excluding)\b
+    | 。 | ，.*[、；] | [、；].*， | 、[^、]*等 | 除外 | ^除
+    | 不(?:含|能|可|宜|得|适|支持) | 禁止 | 没有 | [位布产用]于 | 包括 | [含具拥设]有
+    """,
+    re.VERBOSE,
+)
 _HAN = re.compile(r"[\u3040-\u9fff]")
 
 
@@ -44,6 +54,8 @@ def split_column(column: str, cells: Collection[str]) -> dict[str, list[str]]:
     topic = headers.topic(column)
     if topic in headers.PROSE or topic in ("address", "地址", "coordinate"):
         return {}
+    if topic not in headers.ROLES:
+        cells = [cell for cell in cells if not _PROSE.search(cell)]
     if not any(map(_ANY_MARK.search, cells)):
         return {}
     parts = {cell: [cell] for cell in cells}
@@ -61,7 +73,11 @@ def split_column(column: str, cells: Collection[str]) -> dict[str, list[str]]:
     if topic in headers.ROLES or topic in headers.CATEGORIES:
         known = {part.casefold() for found in parts.values() for part in found}
         parts = _recut(parts, lambda part: _known_parts(part, known, topic in headers.ROLES))
-    return {cell: found for cell, found in parts.items() if found and found != [cell]}
+    return {
+        cell: found
+        for cell, found in parts.items()
+        if found and found != [cell] and (topic in headers.ROLES or not any(map(_is_long, found)))
+    }
 
 
 def _cut(mark: re.Pattern[str], cell: str) -> list[str]:
@@ -107,6 +123,9 @@ def _is_comma_list(column: str, cells: list[list[str]]) -> bool:
         return full_names or recurs or longest > 2 or topic in ("cast", "starring")
     if plural or topic in headers.CATEGORIES or topic in headers.PEERS:
         return True
+    if _mostly(joined, lambda parts: any(map(_HAN.search, parts))):
+        # Chinese lists things with "、". Its comma joins clauses, which are longer than names.
+        return recurs or _mostly(joined, lambda parts: all(len(part) < 4 for part in parts))
     tags = _mostly(joined, lambda parts: all(map(_is_tag, parts)))
     return recurs or full_names or tags or longest > 3
 
@@ -118,11 +137,15 @@ def _mostly(cells: Iterable[list[str]], test: Callable[[list[str]], bool]) -> bo
 
 def _are_items(parts: list[str]) -> bool:
     return all(
-        len(part) <= (15 if _HAN.search(part) else 60)
+        not _is_long(part)
         and part.count(" ") < (5 if part[0].isupper() or is_code(part) else 4)
         and not _CLAUSE.match(part)
         for part in parts
     )
+
+
+def _is_long(part: str) -> bool:
+    return len(part) > (15 if _HAN.search(part) else 60)
 
 
 def _is_full_name(part: str) -> bool:

@@ -9,6 +9,7 @@ from kgchat.errors import KgchatError
 from kgchat.knowledge.kb import headers
 from kgchat.knowledge.kb.cells import EMPTY_FIELDS, clean, is_code, text_of
 from kgchat.knowledge.kb.documents import MAX_DEPTH, too_deep
+from kgchat.knowledge.kb.exports import as_records
 from kgchat.knowledge.kb.graph import Triple
 
 # A subject, a predicate, an object and, if that is a literal, its language or "".
@@ -57,6 +58,7 @@ class Contents:
     def add(self, content: object, name: str, source: str, depth: int = 0) -> None:
         if depth > MAX_DEPTH:
             raise too_deep(source)
+        content = as_records(content)
         if isinstance(content, list | tuple):
             self._add_list(list(content), name, source)
         elif not isinstance(content, dict):

@@ -22,29 +22,41 @@ _TOTAL = re.compile(r"(grand )?totals?:?|合计|总计", re.IGNORECASE)
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
-def add_delimited(text: str, suffix: str, name: str, source: str, contents: Contents) -> None:
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    text = _EXCEL_HINT.sub("", text)
-    samples = {mark: _sample(text, mark) for mark in ("\t|;," if suffix != ".csv" else "\t;,|")}
-    delimiter = max(samples, key=lambda mark: _fit(samples[mark], mark, suffix))
-    sample = samples[delimiter]
-    width = _width(sample)
-    if width < 2:
-        raise KgchatError(
-            f"{source}, line {sample[0][0] if sample else 1}: only one column. Separate columns "
-            "with tabs or |, or with commas in a .csv file, or give a document with --pool."
+class Delimited:
+    """Delimited text, with its delimiter and its header found. Triples may have no header."""
+
+    def __init__(self, text: str, suffix: str, source: str) -> None:
+        self.text, self._source = _EXCEL_HINT.sub("", text), source
+        marks = "\t;,|" if suffix == ".csv" else "\t|;,"
+        samples = {mark: _sample(self.text, mark) for mark in marks}
+        self.delimiter = max(samples, key=lambda mark: _fit(samples[mark], mark, suffix))
+        sample = samples[self.delimiter]
+        if (width := _width(sample)) < 2:
+            raise KgchatError(
+                f"{source}, line {sample[0][0] if sample else 1}: only one column. Separate "
+                "columns with tabs or |, or with commas in a .csv file, or give a document with "
+                "--pool."
+            )
+        plain = suffix == ".txt" and self.delimiter in "\t|"
+        self.header_line, self.header = _header(sample, width, plain, f"{source}, line")
+        self.titles = _titles(sample, self.header_line)
+
+    def body(self) -> list[Row]:
+        rows = _under(
+            all_rows(self.text, self.delimiter, self._source), self.header_line, self.header
         )
-    line, header = _header(sample, width)
-    if not headers.triple_columns(header):
-        if _holds_triples(sample, header, suffix == ".txt" and delimiter in "\t|"):
-            contents.grids.append(Grid(source, delimiter, []))
-            add_triples(text, delimiter, source, contents)
-            return
-        _require_header(header, f"{source}, line {line}")
-    rows = _body(_all_rows(text, delimiter, source), line, header, contents.dropped)
-    _refuse_ragged(header, rows, source)
-    contents.grids.append(Grid(source, delimiter, _titles(sample, line)))
-    contents.add(_records(header, rows, contents.dropped), name, source)
+        if self.header:
+            _refuse_ragged(self.header, rows, self._source)
+        return rows
+
+
+def add_delimited(text: str, suffix: str, name: str, source: str, contents: Contents) -> None:
+    table = Delimited(text, suffix, source)
+    contents.grids.append(Grid(source, table.delimiter, table.titles))
+    if table.header:
+        contents.add(_records(table.header, table.body(), contents.dropped), name, source)
+    else:
+        add_triples(table.text, table.delimiter, source, contents)
 
 
 def add_sheet(rows: list[Row], name: str, source: str, contents: Contents) -> None:
@@ -53,14 +65,10 @@ def add_sheet(rows: list[Row], name: str, source: str, contents: Contents) -> No
     if (width := _width(sample)) < 2:
         contents.dropped["sheets with no table"] += 1
         return
-    line, header = _header(sample, width)
-    if not headers.triple_columns(header):
-        if _holds_triples(sample, header, plain=False):
-            line, header = 0, ["subject", "relation", "object"]
-        _require_header(header, f"{source}, row {line}")
+    line, header = _header(sample, width, False, f"{source}, row")
+    header = header or ["subject", "relation", "object"]
     contents.grids.append(Grid(source, "", _titles(sample, line)))
-    body = _body(rows, line, header, contents.dropped)
-    contents.add(_records(header, body, contents.dropped), name, source)
+    contents.add(_records(header, _under(rows, line, header), contents.dropped), name, source)
 
 
 def _titles(sample: list[Row], header_line: int) -> list[str]:
@@ -68,6 +76,7 @@ def _titles(sample: list[Row], header_line: int) -> list[str]:
 
 
 def _rows(text: str, delimiter: str, strict: bool, quoted: bool = True) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     reader = csv.reader(
         io.StringIO(text),
         delimiter=delimiter,
@@ -85,7 +94,7 @@ def _rows(text: str, delimiter: str, strict: bool, quoted: bool = True) -> Itera
         raise csv.Error(line) from None
 
 
-def _all_rows(text: str, delimiter: str, source: str) -> list[Row]:
+def all_rows(text: str, delimiter: str, source: str) -> list[Row]:
     try:
         return list(_rows(text, delimiter, strict=True))
     except csv.Error as error:
@@ -142,7 +151,17 @@ def _holds_triples(sample: list[Row], header: list[str], plain: bool) -> bool:
     return plain and not _has_name(header)
 
 
-def _header(sample: list[Row], width: int) -> Row:
+def _header(sample: list[Row], width: int, plain: bool, place: str) -> Row:
+    """An empty one at line 0 for triples that have none."""
+    line, header = _first_full_row(sample, width)
+    if not headers.triple_columns(header):
+        if _holds_triples(sample, header, plain):
+            return 0, []
+        _require_header(header, f"{place} {line}")
+    return line, header
+
+
+def _first_full_row(sample: list[Row], width: int) -> Row:
     first, *rest = [row for row in sample if _is_header(row[1], width)] or sample
     # A title can hold as many commas as the header. Then only the gap below it gives it away.
     if rest and rest[0][0] > first[0] + 1 and _has_name(rest[0][1]) and not _has_name(first[1]):
@@ -167,15 +186,14 @@ def _require_header(header: list[str], place: str) -> None:
         )
 
 
-def _body(rows: list[Row], line: int, header: list[str], dropped: Counter[str]) -> list[Row]:
-    rows = [row for row in rows if row[0] > line and row[1] != header]  # joined exports repeat it
-    if len(rows) > 2 and _is_total(rows[-1][1]):
-        dropped["rows of totals"] += 1
-        rows.pop()
-    return rows
+def _under(rows: list[Row], line: int, header: list[str]) -> list[Row]:
+    return [row for row in rows if row[0] > line and row[1] != header]  # joined exports repeat it
 
 
 def _records(header: list[str], rows: list[Row], dropped: Counter[str]) -> list[dict[str, object]]:
+    if len(rows) > 2 and _is_total(rows[-1][1]):
+        dropped["rows of totals"] += 1
+        rows = rows[:-1]
     if (
         not header[0]
         and not _has_name(header)
@@ -205,7 +223,10 @@ def _is_total(cells: list[str]) -> bool:
 
 
 def _refuse_ragged(header: list[str], rows: list[Row], source: str) -> None:
-    """A row may leave off its last cells, unless that puts text under a column of numbers."""
+    """A row may leave off its last cells, unless that puts text under a column of numbers.
+
+    A spreadsheet pads its header to the widest row, so a note beside the table is no fault.
+    """
     width = _length(header)
     full = [cells for _, cells in rows[:_SAMPLE_ROWS] if len(cells) >= width]
     numeric = [
@@ -219,7 +240,7 @@ def _refuse_ragged(header: list[str], rows: list[Row], source: str) -> None:
             index < len(cells) and text_of(cells[index]) and not is_number(cells[index])
             for index in numeric
         )
-        if shifted or (len(cells) > width and _length(cells) > width):
+        if shifted or (len(cells) > len(header) and _length(cells) > width):
             raise KgchatError(
                 f"{source}, line {line}: {len(cells)} cells under a header of {width}. "
                 "Give each column one cell, and put quotes around a value that holds the separator."
