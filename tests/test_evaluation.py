@@ -8,6 +8,7 @@ import pytest
 import tiny
 
 from kgchat.evaluation.metrics import DESCRIPTIONS
+from kgchat.evaluation.predictions import read_predictions
 from kgchat.runtime.generation import ReplyWriter
 
 
@@ -30,6 +31,15 @@ def test_unchecked_scores_what_the_decoder_wrote(kgchat, tiny_checkpoint, tiny_d
     metrics = json.loads(kgchat(*command).out)["metrics"]
     assert (metrics["quoted"], metrics["passed"]) == (100, 0)
     assert json.loads(kgchat(*command, "--unchecked").out)["metrics"]["quoted"] == 0
+
+
+def test_the_scored_sample_is_not_always_the_shortest(
+    kgchat, tiny_checkpoint, tiny_data, monkeypatch
+):
+    monkeypatch.setattr(ReplyWriter, "draw", lambda *_, **__: ["Short.", "A longer reply."])
+    kgchat("eval", tiny_data, "--checkpoint", tiny_checkpoint, "--unchecked", "--predictions", "p")
+    firsts = {said.replies[0] for said in read_predictions(Path("p")).turns if said.replies}
+    assert firsts >= {"Short.", "A longer reply."}
 
 
 def test_a_split_without_reply_text_reports_selection_only(kgchat, tiny_checkpoint):

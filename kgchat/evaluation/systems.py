@@ -40,6 +40,9 @@ def _over_pool(
     context, samples = asked.context, options.samples if asked.references else 0
     selection = colv.selector(context, asked.pool)
     turn = colv.word(context, selection, replace(options, samples=samples))
+    if not options.checked:  # samples come shortest first, which must not choose the scored one
+        order = options.rng(context.last).permutation(len(turn.replies))
+        turn = replace(turn, replies=[turn.replies[place] for place in order])
     knowledge = None if turn.status == "chat" else next(iter(selection.candidates), None)
     said = Prediction(dialogue=asked.dialogue, message=asked.message)
     if selects:
