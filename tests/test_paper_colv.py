@@ -119,6 +119,12 @@ def test_why_shows_what_its_decoder_copied(overfitted, tmp_path):
     assert 0 < copied.copied <= 1
 
 
+def test_init_goes_on_from_its_weights_and_its_preset(kgchat, refused, few, overfitted):
+    assert "Leave out --preset" in refused("train", few, "--init", overfitted, "--preset=default")
+    assert kgchat("train", few, "--init", overfitted, "--out=run", "--set=joint.epochs=1").code == 0
+    assert json.loads(Path("run/metrics.jsonl").read_text().splitlines()[0])["accuracy"] == 1
+
+
 @pytest.mark.parametrize(("part", "terms"), ABLATIONS.items())
 def test_an_ablation_drops_its_terms_and_still_learns(kgchat, settings, few, part, terms):
     changes = (f"--set=model.{part}=false", "--set=joint.epochs=16", "--set=data.candidates=4")

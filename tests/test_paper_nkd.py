@@ -302,7 +302,8 @@ def test_with_no_sample_the_best_fact_is_quoted(trained):
 def test_eval_scores_the_entities_of_the_replies(trained, kgchat, data):
     result = kgchat("eval", data, "--split", "valid", "--checkpoint", trained("gated"), "--json")
     figures = json.loads(result.out)["metrics"]
-    assert figures["fact_accuracy"] == figures["recall@1"] == figures["entity_recall"] == 100
+    assert figures["f1"] == figures["entity_accuracy"] == figures["entity_recall"] == 100
+    assert figures["fact_accuracy"] == figures["recall@1"] == 100
 
 
 def test_a_turn_does_not_depend_on_the_turns_computed_before_it(trained):

@@ -142,10 +142,40 @@ def test_a_set_with_no_entity_labels_gets_them_from_its_replies(kgchat):
     assert json.loads(kgchat("score", file, "set", "--json").out)["metrics"] == {
         "factoid_entity_accuracy": 100,
         "factoid_entity_recall": 50,
-        "entity_accuracy": (100 + 25) / 2,
+        "entity_accuracy": (100 + 50) / 2,  # of the films named before, none counts against it
         "entity_recall": (50 + 100) / 2,
+        "entity_turns": 100,
         "entity_count": 2.5,
     }
+
+
+def test_the_entities_of_the_gold_replies_score_100(kgchat):
+    kb = [
+        {"id": "m1", "name": "Heat", "director": "Mann", "year": 1995},
+        {"id": "m2", "name": "Thief", "director": "Mann", "year": 1981},
+    ]
+    talk = [
+        ("Who made Heat?", "Mann made Heat, in 1995.", ["m1", "director", "Mann"]),
+        ("What else has Mann made?", "Mann made Thief.", ["m2", "director", "Mann"]),
+        ("When?", "In the early eighties.", ["m2", "year", "1981"]),
+    ]
+    messages = [
+        message
+        for asked, reply, fact in talk
+        for message in (
+            {"role": "user", "content": asked},
+            {"role": "assistant", "content": reply, "facts": [fact]},
+        )
+    ]
+    written([{"kb": kb, "messages": messages}], "set/test.jsonl")
+
+    def figures(*named):
+        lines = ({"dialogue": 0, "message": 2 * n + 1, "entities": e} for n, e in enumerate(named))
+        metrics = json.loads(kgchat("score", written(lines), "set", "--json").out)["metrics"]
+        return [metrics[f"entity_{name}"] for name in ("accuracy", "recall", "turns")]
+
+    assert figures(["Mann", "m1", "1995"], ["Mann", "m2"], []) == [100, 100, 66.67]
+    assert figures(["m1"], ["Mann"], []) == [0, 0, 66.67]  # it only repeats the questions
 
 
 def test_the_papers_figures_stand_beside_ours_on_the_whole_official_split(kgchat):

@@ -44,6 +44,17 @@ class Message(BaseModel):
     def is_about_kb(self) -> bool:
         return bool(self.facts or self.entities or self.query)
 
+    @property
+    def is_reply(self) -> bool:
+        """A user's labelled message counts too: a model then takes the user's side."""
+        return self.role == "assistant" or self.is_about_kb
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """The good replies: its content, then its references."""
+        texts = () if self.unanswerable else (self.content or "", *self.references)
+        return tuple(dict.fromkeys(filter(None, map(str.strip, texts))))
+
 
 class Utterance(NamedTuple):
     role: Role
@@ -76,10 +87,8 @@ class LabelledTurn:
     @property
     def replies(self) -> list[str]:
         """Reply wordings. Content that only repeats its quote is a label, not a wording."""
-        if self.gold.unanswerable:
-            return []
-        own = "" if self.gold.content in (self.gold.evidence or []) else self.gold.content or ""
-        return list(filter(None, map(str.strip, [own, *self.gold.references])))
+        labels = set(self.gold.evidence or ()).difference(self.gold.references)
+        return [text for text in self.gold.texts if text not in map(str.strip, labels)]
 
 
 class Dialogue(BaseModel):

@@ -1,5 +1,6 @@
 """From a known data set's official files to a folder in the dialogue format."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -47,6 +48,11 @@ def open_data_set(name: str, source: str | None = None) -> DataSet:
     if not data_set.official:
         _print_standing(data_set, name)
     return data_set
+
+
+def check_source(names: Sequence[str], source: str | None) -> None:
+    if source and sum(name in KNOWN for name in names) != 1:
+        raise KgchatError(f"--from goes with one known data set ({', '.join(KNOWN)}). Name it.")
 
 
 def preprocess(name: str, source: str | None = None, out: Path | None = None) -> DataSet:

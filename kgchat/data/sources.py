@@ -25,7 +25,7 @@ _DAMAGED_ARCHIVE = (
     tarfile.TarError,
     zipfile.BadZipFile,
     igzip.BadGzipFile,
-    isal_zlib.error,
+    cast(type[Exception], isal_zlib.error),  # its stub declares an instance
     zlib.error,
     lzma.LZMAError,
     EOFError,

@@ -1,5 +1,7 @@
 """NKD's retrieval: matched facts, diffused entities, and the entities that a reply names."""
 
+from kgchat.data.dialogue import Message
+from kgchat.data.entities import Naming
 from kgchat.evaluation.metrics import RECALL_AT, Outcomes
 from kgchat.evaluation.predictions import Prediction
 from kgchat.evaluation.splits import GoldTurn
@@ -17,19 +19,21 @@ def outcomes(turn: GoldTurn, said: Prediction) -> Outcomes:
         for k in RECALL_AT:
             found = sum(entity in said.diffused[:k] for entity in gold.entities)
             yield f"recall@{k}", (found, len(gold.entities))
-    if said.entities is not None:
-        named, wanted = {id.casefold() for id in said.entities}, _gold_entities(turn)
+    if said.entities is not None and turn.naming:
+        yield from _entity_outcomes(gold, turn.naming, set(map(str.casefold, said.entities)))
+
+
+def _entity_outcomes(gold: Message, naming: Naming, named: set[str]) -> Outcomes:
+    """The gold reply itself scores 100: a reply need name no answer that it leaves out, and is
+    not charged for what it, or the conversation before it, names too."""
+    brought_up = set(map(str.casefold, gold.entities or ()))
+    right = brought_up | naming.answers
+    wanted = brought_up | (naming.answers & naming.spelt) if gold.content else right
+    subjects = {subject.casefold() for subject, _, _ in gold.facts or ()}
+    wrong = named - right - subjects - naming.earlier - naming.spelt
+    hits = len(named & right)
+    yield "entity_turns", bool(wanted)
+    if wanted:
         for prefix in ("", "factoid_") if gold.facts else ("",):
-            yield f"{prefix}entity_accuracy", len(named & wanted) / max(len(named), 1)
+            yield f"{prefix}entity_accuracy", hits / max(hits + len(wrong), 1)
             yield f"{prefix}entity_recall", len(named & wanted) / len(wanted)
-
-
-def _gold_entities(turn: GoldTurn) -> set[str]:
-    """The labelled entities, and each fact's answer: its object, unless only that was given."""
-    asked, reply = turn.context.last.casefold(), (turn.gold.content or "").casefold()
-    wanted = {entity.casefold() for entity in turn.gold.entities or ()}
-    for subject, _, value in turn.gold.facts or ():
-        subject, value = subject.casefold(), value.casefold()
-        inverse = value in asked and subject in reply and subject not in asked
-        wanted.add(subject if inverse else value)
-    return wanted

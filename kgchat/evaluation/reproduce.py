@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock, Timeout
 
 from kgchat.data.datasets import DataSet
-from kgchat.data.preprocess import KNOWN, open_data_set
+from kgchat.data.preprocess import check_source, open_data_set
 from kgchat.errors import KgchatError
 from kgchat.evaluation.comparison import Comparison
 from kgchat.evaluation.evaluate import of_baseline, of_checkpoint
@@ -83,8 +83,7 @@ def reproduce(
 
 
 def _data_sets(names: list[str], source: str | None, out: Path) -> list[DataSet]:
-    if source and sum(name in KNOWN for name in names) != 1:
-        raise KgchatError(f"--from goes with one known data set ({', '.join(KNOWN)}). Name it.")
+    check_source(names, source)
     started = any(out.glob(f"*/*/{RECORD_FILE}"))  # its data must then stay as it is
     data_sets = [open_data_set(name, None if started else source) for name in names]
     if source and source not in (data_set.manifest.get("source") for data_set in data_sets):

@@ -2,7 +2,6 @@
 
 import json
 import random
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -10,10 +9,10 @@ from itertools import chain
 from kgchat.cache import digest
 from kgchat.data.datasets import DataSet
 from kgchat.data.dialogue import Context, Dialogue, Message
+from kgchat.data.entities import Naming, common_words, namings
 from kgchat.data.knowledge import kb_loader
 from kgchat.errors import KgchatError
 from kgchat.knowledge.kb.base import KnowledgeBase
-from kgchat.knowledge.kb.names import word_keys, words_of
 from kgchat.knowledge.pool import Passage, Pool, pool_of
 
 _pool_of = lru_cache(maxsize=8)(pool_of)  # a dialogue's turns often share one
@@ -27,6 +26,7 @@ class GoldTurn:
     passages: tuple[Passage, ...] = ()
     kb: KnowledgeBase | None = None
     references: tuple[str, ...] = ()  # the good replies; none where replies are not scored
+    naming: Naming | None = None  # over a KB
 
     @property
     def message(self) -> int:
@@ -90,7 +90,7 @@ def _pool_turns(dialogues: list[Dialogue]) -> list[GoldTurn]:
     # are, they count like the rest.
     worded = any(turn.replies for _, turn in turns)
     return [
-        GoldTurn(n, t.context, t.gold, t.passages, references=_references(t.gold) if worded else ())
+        GoldTurn(n, t.context, t.gold, t.passages, references=t.gold.texts if worded else ())
         for n, t in turns
     ]
 
@@ -99,50 +99,14 @@ def _kb_turns(data_set: DataSet, dialogues: list[Dialogue]) -> list[GoldTurn]:
     kb_of, turns = kb_loader(data_set), list[GoldTurn]()
     shown = chain(data_set.sample, *(dialogue.messages for dialogue in dialogues))
     has_entities = any(message.entities for message in shown)
+    common = common_words(dialogues, kb_of)
     for number, dialogue in enumerate(dialogues):
         kb = kb_of(dialogue)
-        messages = dialogue.messages if has_entities else _with_entities(dialogue, kb)
-        turns += (
-            GoldTurn(number, dialogue.context(place), gold, kb=kb, references=_references(gold))
-            for place, gold in enumerate(messages)
-            if place and gold.role == "assistant"
-            if gold.facts or gold.entities or gold.unanswerable
-        )
+        for place, naming in enumerate(namings(dialogue, kb, common)):
+            gold = dialogue.messages[place]
+            gold = gold if has_entities else gold.model_copy(update={"entities": naming.new})
+            is_labelled = gold.facts or gold.entities or gold.unanswerable
+            if place and gold.role == "assistant" and is_labelled:
+                context = dialogue.context(place)
+                turns.append(GoldTurn(number, context, gold, (), kb, gold.texts, naming))
     return turns
-
-
-def _references(gold: Message) -> tuple[str, ...]:
-    texts = [] if gold.unanswerable else [gold.content or "", *gold.references]
-    return tuple(dict.fromkeys(filter(None, map(str.strip, texts))))
-
-
-def _with_entities(dialogue: Dialogue, kb: KnowledgeBase) -> Iterator[Message]:
-    """Each message, labelled with the records that it newly names and its facts do not hold."""
-    said: set[str] = set()
-    for message in dialogue.messages:
-        ends = [id for subject, _, value in message.facts or () for id in (subject, value)]
-        said.update(ends)
-        stated = "".join(_phrase(end) for end in ends)  # a value may spell a record
-        named = dict(_records_named(message.content or "", kb))
-        new = [ids[0] for name, ids in named.items() if said.isdisjoint(ids) and name not in stated]
-        yield message.model_copy(update={"entities": new})
-        said.update(*named.values())
-
-
-def _records_named(text: str, kb: KnowledgeBase) -> Iterator[tuple[str, list[str]]]:
-    """Each name that the text spells in full, with the ids that have it. The longest name wins."""
-    words, taken = words_of(text), set[int]()
-    spelt = (name for name in kb.names.candidates(text, words) if name.exact)
-    for name in sorted(spelt, key=lambda name: name.first - name.last):
-        if taken.isdisjoint(places := range(name.first, name.last)):
-            taken.update(places)
-            written = text[words[name.first].start : words[name.last - 1].end]
-            # One character, or one word in lower case, is more often a common word than a name.
-            is_common = len(places) == 1 and (len(written) == 1 or written.islower())
-            ids = [kb.graph.ids[node] for node in name.nodes if kb.is_record(node)]
-            if ids and not is_common:
-                yield _phrase(written), ids
-
-
-def _phrase(text: str) -> str:
-    return f" {' '.join(word_keys(text))} "

@@ -9,7 +9,7 @@ Only the items in hand are in memory. `Store.of` says what an item may hold.
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Generic, TypeVar
 
 from kgchat.data.datasets import DataSet
@@ -86,10 +86,10 @@ def training_splits(
     """Each data set, with its shuffled training dialogues and those to validate on."""
     for data_set in data_sets:
         name = data_set.name
-        dialogues = shuffled(Store.of(data_set.stream("train")), seed)
+        dialogues = _shuffled(Store.of(data_set.stream("train")), seed)
         held_out = Store.of(chain.from_iterable(map(data_set.stream, data_set.validation_splits)))
-        if not any(other.validation_splits for other in data_sets) and len(dialogues) > 1:
-            count = max(1, round(HELD_OUT_SHARE * len(dialogues)))
+        count = round(HELD_OUT_SHARE * len(dialogues))  # of a few saved chats, all are learned
+        if count and not any(other.validation_splits for other in data_sets):
             held_out, dialogues = dialogues[:count], dialogues[count:]
             notice(f"{name} has no valid split: holding out {count} of its training dialogues")
         # Unanswerable turns are scarce, so a cap keeps the dialogues that have one.
@@ -98,7 +98,15 @@ def training_splits(
         yield data_set, dialogues.take(order[: config.max_dialogues.get(name)]), held_out
 
 
-def shuffled(items: Store[Item], seed: int) -> Store[Item]:
+def validation_sample(
+    dialogues: Store[Dialogue], turns_in: Callable[[Dialogue], int], turns: int, seed: int
+) -> Store[Dialogue]:
+    """Random whole dialogues, just enough to hold that many turns."""
+    dialogues = _shuffled(dialogues, seed)
+    return dialogues[: 1 + sum(count < turns for count in accumulate(map(turns_in, dialogues)))]
+
+
+def _shuffled(items: Store[Item], seed: int) -> Store[Item]:
     order = list(range(len(items)))
     random.Random(seed).shuffle(order)
     return items.take(order)

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from kgchat.data.datasets import DataSet
-from kgchat.data.preprocess import KNOWN, open_data_set
+from kgchat.data.preprocess import KNOWN, check_source, open_data_set
 from kgchat.errors import KgchatError
 from kgchat.paths import SHIPPED_COLV, SHIPPED_NKD
 from kgchat.progress import notice
@@ -37,10 +37,11 @@ def plan_run(
     out: Path | None = None,
     resume: bool = False,
 ) -> tuple[RunRecord, Path]:
-    if source and sum(name in KNOWN for name in names) != 1:
-        raise KgchatError(f"--from goes with one known data set ({', '.join(KNOWN)}). Name it.")
+    check_source(names, source)
     init = init and _checkpoint_named(init)
     start = read_config(init) if init else None
+    if start and preset not in (None, preset_of(start)):
+        raise KgchatError(f"--init has the {preset_of(start)} preset's model. Leave out --preset.")
     folders = [_labelled(open_data_set(name)) for name in names if name not in KNOWN]
     known = [KNOWN[name] for name in names if name in KNOWN]
     kind = _kind([*(k.kind for k in known), *(folder.kind for folder in folders)], start)

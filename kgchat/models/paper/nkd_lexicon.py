@@ -8,12 +8,13 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
+from kgchat.data.entities import Mention, mentions_in
 from kgchat.errors import KgchatError, first_problem
 from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.models.nkd import vocabulary as pieces
 from kgchat.models.nkd.vocabulary import END_TOKEN, FIRST_ITEM, Vocabulary
 from kgchat.models.paper.nkd_config import PaperNkdConfig
-from kgchat.models.paper.nkd_symbols import UNKNOWN, Candidates, Mention, Symbols, mentions_in
+from kgchat.models.paper.nkd_symbols import UNKNOWN, Candidates, Symbols
 from kgchat.paths import replacing
 from kgchat.runtime.graphs import padded
 
@@ -62,10 +63,10 @@ class Lexicon:
         """`entity_words` are the tokens of the names that the decoder can say as words, and
         `common_words` the keys of those that mostly mean no entity, like a film called "Hello"."""
         self.config, self.symbols, self.vocabulary = config, symbols, vocabulary
-        self.entity_words, self._common_words = sorted(entity_words), frozenset(common_words)
+        self.entity_words, self.common_words = sorted(entity_words), frozenset(common_words)
 
     def mentions(self, message: str) -> tuple[str, list[Mention]]:
-        return mentions_in(self.symbols.kb, message.replace(_NAME, " "), self._common_words)
+        return mentions_in(self.symbols.kb, message.replace(_NAME, " "), self.common_words)
 
     def read(self, message: str, before: Reading | None) -> Reading:
         symbols, limit = self.symbols, self.config.message_tokens
@@ -103,7 +104,7 @@ class Lexicon:
             entities=entities,
             relations=relations,
             entity_words=self.entity_words,
-            common_words=sorted(self._common_words),
+            common_words=sorted(self.common_words),
         )
         with replacing(folder / FILE) as scratch:
             scratch.write_text(stored.model_dump_json(), encoding="utf-8")

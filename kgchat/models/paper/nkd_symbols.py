@@ -4,45 +4,21 @@ The rows are, in order: word pieces, records, other values, one row for all long
 relation in both directions. They are sorted by id, so the order of the KB's file does not matter.
 """
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from kgchat.knowledge.kb.base import KnowledgeBase
 from kgchat.knowledge.kb.names import key_of
-from kgchat.knowledge.parsing.linking import Spelt
 
 UNKNOWN = 0  # SentencePiece never needs it, so it pads, and stands for a name that cannot be said
-
-
-class Mention(NamedTuple):
-    start: int
-    end: int
-    key: str
-    nodes: tuple[int, ...]
 
 
 class Candidates(NamedTuple):
     facts: np.ndarray  # (F,): their numbers in the graph
     ends: np.ndarray  # (F, 2): the named node, and the node that the fact leads to
     tokens: np.ndarray  # (F, 3): the named node, the relation in that direction, the other node
-
-
-def mentions_in(
-    kb: KnowledgeBase, message: str, common_words: Container[str] = ()
-) -> tuple[str, list[Mention]]:
-    """String matching, longest names first. The text is the message, cut if it is very long."""
-    spelt = Spelt.of(kb, message)
-    free, found = [True] * len(spelt.words), []
-    for first, last, nodes, _ in sorted(spelt.candidates, key=lambda c: c.first - c.last):
-        start, end = spelt.span(first, last)
-        key = "".join(word.key for word in spelt.words[first:last])
-        is_title = spelt.text[start - 1 : start] + spelt.text[end : end + 1] == "《》"
-        if all(free[first:last]) and (is_title or key not in common_words):
-            free[first:last] = [False] * (last - first)
-            found.append(Mention(start, end, key, nodes))
-    return spelt.text, sorted(found)
 
 
 class Symbols:

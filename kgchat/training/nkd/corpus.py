@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from kgchat.data.datasets import DataSet
 from kgchat.data.dialogue import Dialogue, Message
@@ -13,7 +13,7 @@ from kgchat.knowledge.parsing.parse import Parse
 from kgchat.knowledge.parsing.scene import Scene
 from kgchat.progress import notice
 from kgchat.training.config import DataConfig
-from kgchat.training.corpus import Corpus, shuffled, training_splits
+from kgchat.training.corpus import Corpus, training_splits, validation_sample
 
 ParseAll = Callable[[Sequence[tuple[KnowledgeBase, str]]], list[Parse]]
 
@@ -40,9 +40,7 @@ def load_corpus(data_sets: Sequence[DataSet], config: DataConfig, seed: int) -> 
     train, valid = {}, {}
     for data_set, dialogues, held_out in training_splits(data_sets, config, seed):
         with_kb = partial(KbDialogue, data_set, kb_loader(data_set))
-        held_out = shuffled(held_out, seed)
-        turns = accumulate(map(_labelled, held_out))
-        held_out = held_out[: 1 + sum(count < config.validation_turns for count in turns)]
+        held_out = validation_sample(held_out, _labelled, config.validation_turns, seed)
         train[data_set.name] = dialogues.map(with_kb)
         if held_out:
             valid[data_set.name] = held_out.map(with_kb)

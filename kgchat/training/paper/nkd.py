@@ -7,7 +7,6 @@ retrieved, in training as at test time.
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import accumulate
 from pathlib import Path
 
 import torch
@@ -25,9 +24,9 @@ from kgchat.models.paper.nkd_symbols import UNKNOWN
 from kgchat.progress import notice, with_estimate
 from kgchat.runtime.torch_backend import best_device
 from kgchat.training.config import PaperNkdTraining
-from kgchat.training.corpus import Corpus, dialogue_corpus, shuffled
+from kgchat.training.corpus import Corpus, dialogue_corpus, validation_sample
 from kgchat.training.nkd.matching import retrieval_loss
-from kgchat.training.paper.nkd_examples import Example, ExampleMaker, is_reply
+from kgchat.training.paper.nkd_examples import Example, ExampleMaker
 from kgchat.training.paper.nkd_words import fit_lexicon
 from kgchat.training.processes import on_main
 from kgchat.training.store import Store
@@ -122,10 +121,12 @@ def _examples(
             )
         return stores
 
-    def enough(held_out: Store[Dialogue]) -> Store[Dialogue]:
-        held_out = shuffled(held_out, config.seed)
-        turns = accumulate(sum(map(is_reply, d.messages[1:])) for d in held_out)
-        return held_out[: 1 + sum(count < config.data.validation_turns for count in turns)]
-
-    valid = {name: enough(held_out) for name, held_out in dialogues.valid.items()}
+    valid = {
+        name: validation_sample(held_out, _replies, config.data.validation_turns, config.seed)
+        for name, held_out in dialogues.valid.items()
+    }
     return Corpus(prepared("train", dialogues.train), prepared("valid", valid))
+
+
+def _replies(dialogue: Dialogue) -> int:
+    return sum(message.is_reply for message in dialogue.messages[1:])

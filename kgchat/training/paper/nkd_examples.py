@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgchat.data.dialogue import Dialogue, Message
+from kgchat.data.entities import namings
 from kgchat.models.paper.nkd_lexicon import Lexicon, Reading, inputs_of
 from kgchat.models.paper.nkd_symbols import UNKNOWN
 from kgchat.runtime.graphs import padded
@@ -25,11 +26,6 @@ class Example(NamedTuple):
     labelled: np.ndarray  # (L, 2): how many facts and entities it has, with those out of reach
 
 
-def is_reply(message: Message) -> bool:
-    """A user's labelled message counts too: the model then takes the user's side."""
-    return message.role == "assistant" or message.is_about_kb
-
-
 class ExampleMaker:
     def __init__(self, lexicon: Lexicon, has_entity_labels: bool) -> None:
         self._lexicon, self._has_entity_labels = lexicon, has_entity_labels
@@ -41,15 +37,16 @@ class ExampleMaker:
     def examples(self, dialogues: Iterable[Dialogue], counts: Counter[str]) -> Iterator[Example]:
         """`counts` gets every message and label: as used, or under the reason why it is not."""
         for dialogue in dialogues:
-            if example := self._example(dialogue.messages, counts):
+            if example := self._example(dialogue, counts):
                 counts["dialogues"] += 1
                 yield example
             else:
                 counts["dialogues with no reply dropped"] += 1
 
-    def _example(self, messages: list[Message], counts: Counter[str]) -> Example | None:
+    def _example(self, dialogue: Dialogue, counts: Counter[str]) -> Example | None:
+        messages = dialogue.messages
         readings = list(self._lexicon.read_all(message.content or "" for message in messages))
-        answered = [is_reply(m) and bool(m.content or m.is_about_kb) for m in messages[1:]]
+        answered = [m.is_reply and bool(m.content or m.is_about_kb) for m in messages[1:]]
         counts["replies"] += sum(answered)
         counts["other messages, as context only"] += len(messages) - sum(answered)
         counts["messages cut short"] += sum(reading.is_cut for reading in readings)
@@ -60,12 +57,17 @@ class ExampleMaker:
             return None
 
         targets = []
-        for before, reading, message, wanted in zip(
-            readings, readings[1:], messages[1:], answered, strict=False
+        for before, reading, message, entities, wanted in zip(
+            readings,
+            readings[1:],
+            messages[1:],
+            self._entities(dialogue)[1:],
+            answered,
+            strict=False,
         ):
             gold = message if wanted else Message(role=message.role, content=None)
             counts["replies with labels but no text"] += wanted and not gold.content
-            named = self._gold_entities(gold, before, reading) if wanted else []
+            named = entities if wanted else []
             targets.append(
                 (
                     reading.tokens if gold.content else np.array([UNKNOWN]),
@@ -92,24 +94,17 @@ class ExampleMaker:
             counts["facts" if len(places) else missed] += 1
         return right
 
-    def _gold_entities(self, gold: Message, before: Reading, reply: Reading) -> list[list[int]]:
-        """The nodes that each may be. Data with no such labels has them from the text: the records
-        that a reply newly names, and that are not objects of its facts."""
+    def _entities(self, dialogue: Dialogue) -> list[list[str]]:
         if self._has_entity_labels:
-            return [self._nodes_with.get(id.casefold(), []) for id in gold.entities or ()]
-        objects = {value.casefold() for _, _, value in gold.facts or ()}
+            return [message.entities or [] for message in dialogue.messages]
         return [
-            list(nodes)
-            for nodes in dict.fromkeys(mention.nodes for mention in reply.mentions)
-            if self._symbols.is_record[list(nodes)].any() and before.ages.keys().isdisjoint(nodes)
-            if objects.isdisjoint(self._graph.ids[node].casefold() for node in nodes)
+            each.new for each in namings(dialogue, self._symbols.kb, self._lexicon.common_words)
         ]
 
-    def _right_entities(
-        self, named: list[list[int]], before: Reading, counts: Counter[str]
-    ) -> np.ndarray:
+    def _right_entities(self, ids: list[str], before: Reading, counts: Counter[str]) -> np.ndarray:
         right = []
-        for nodes in named:
+        for id in ids:
+            nodes = self._nodes_with.get(id.casefold(), ())
             records = [node for node in nodes if self._symbols.is_record[node]]
             new = [node for node in records if node not in before.ages]
             missed = "entities named before" if records else "entities that are no record of the KB"
