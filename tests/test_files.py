@@ -148,6 +148,23 @@ def test_a_static_sites_markdown_keeps_its_footnotes_and_loses_its_settings():
     assert places(text, "a.md") == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "| Feature | Basic | Pro |\n|-|-|-|\n| SSO | ![No](a.png) | Yes ![new](b.png) |"),
+        ("a.html", "<table><tr><th>Feature<th>Basic<th>Pro<tr><td>SSO<td><img alt=No><td>Yes"),
+    ],
+)
+def test_a_cell_that_holds_only_a_picture_is_its_description(name, text):
+    assert texts(text, name) == ["Feature: SSO; Basic: No; Pro: Yes"]
+
+
+def test_a_product_of_numbers_is_no_emphasis():
+    assert texts("It is 50*30*20 cm, or *30* litres.", "a.md") == [
+        "It is 50*30*20 cm, or 30 litres."
+    ]
+
+
 def test_html_inside_markdown_keeps_its_structure():
     text = "Intro.\n\n<h2>Sizes</h2>\n<table><tr><th>Size<th>Cups\n<tr><td>Small<td>1</table>"
     assert places(text, "a.md")[1:] == [("Sizes", "Size: Small; Cups: 1", ":5")]

@@ -95,6 +95,17 @@ def test_a_row_of_units_joins_the_header():
     assert texts("Name,Weight\n,kg\nCello,3\nViola,1", "a.csv")[0] == "Name: Cello; Weight kg: 3"
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.json", '[{"name": "Cello", "care": "<p>Keep it <b>dry</b>.</p>"}]'),
+        ("a.csv", "name,care\nCello,<p>Keep it <b>dry</b>.</p>"),
+    ],
+)
+def test_html_in_any_field_loses_its_tags(name, text):
+    assert places(text, name)[0][:2] == ("Cello: care", "Keep it dry.")
+
+
 def test_one_column_is_a_list_of_texts():
     text = 'text\nIt rains.\n"It snows, too."\nIt hails, rarely.\nIt thaws.'
     assert texts(text, "a.csv") == ["It rains.", "It snows, too.", "It hails, rarely.", "It thaws."]

@@ -15,7 +15,7 @@ MAX_MEGABYTES = 1_000
 Result = TypeVar("Result")
 
 
-def capped(read: Callable[[], Result], source: object) -> Result:
+def capped(read: Callable[[], Result], source: object, fix: str) -> Result:
     """Runs in a child process, since they end the process when they are refused memory."""
     if sys.platform != "linux":  # no other system enforces the cap
         return read()
@@ -28,8 +28,7 @@ def capped(read: Callable[[], Result], source: object) -> Result:
             result, error = pickle.load(pipe)
     except (EOFError, pickle.UnpicklingError):
         raise KgchatError(
-            f"{source} takes over {MAX_MEGABYTES:,} MB of memory to read, or is damaged. "
-            "Split it up, or export it again."
+            f"{source} takes over {MAX_MEGABYTES:,} MB of memory to read, or is damaged. {fix}"
         ) from None
     finally:
         os.kill(child, signal.SIGKILL)  # after Ctrl-C it is still reading

@@ -203,7 +203,7 @@ class _Reader:
                 while above.get(len(cells), ("", -1))[1] >= number:
                     cells.append(above[len(cells)][0])
                 if cell is not None:
-                    text, last = _text(cell), number + _span(cell, "rowspan") - 1
+                    text, last = _cell_text(cell), number + _span(cell, "rowspan") - 1
                     for _ in range(min(_span(cell, "colspan"), max(1, MAX_COLUMNS - len(cells)))):
                         if len(cells) < MAX_COLUMNS:
                             above[len(cells)] = text, last
@@ -217,6 +217,11 @@ def _rows_of(table: Element) -> list[Element]:
 
 def _cells_of(row: Element) -> list[Element]:
     return [cell for cell in row if cell.tag in ("td", "th")]
+
+
+def _cell_text(cell: Element) -> str:
+    """A tick or a cross is often a picture."""
+    return _text(cell).strip() or " ".join(cell.xpath(".//img/@alt"))
 
 
 def _span(cell: Element, name: str) -> int:

@@ -51,7 +51,7 @@ def read_markdown(text: str, layout: Layout) -> None:
             layout.add(_without(_BLOCK_HTML, node.content), lines_from(line), depth)
         elif node.type == "table":
             rows = (row for part in node.children for row in part.children)
-            cells = [(_line(row), [_plain(cell) for cell in row.children]) for row in rows]
+            cells = [(_line(row), [*map(_cell_text, row.children)]) for row in rows]
             layout.table(cells, header_rows=1, depth=depth)
         elif node.type == "code_block":  # as often indented prose as code
             layout.add(node.content, lines_from(line), depth + 1)
@@ -88,7 +88,19 @@ def _plain(node: SyntaxTreeNode) -> str:
         return ""
     if node.type == "html_inline":
         return _without(_INLINE_HTML, node.content)
-    return "".join(map(_plain, node.children)) if node.children else node.content
+    if not node.children:
+        return node.content
+    parts = [""]
+    for child in node.children:
+        text = _plain(child)
+        is_product = child.type == "em" and parts[-1][-1:].isdigit() and text[:1].isdigit()
+        parts.append(f"*{text}*" if is_product else text)  # "5*3*2" is not 532
+    return "".join(parts)
+
+
+def _cell_text(cell: SyntaxTreeNode) -> str:
+    """A tick or a cross is often a picture."""
+    return _plain(cell).strip() or " ".join(n.content for n in cell.walk() if n.type == "image")
 
 
 def _without(tags: re.Pattern[str], markup: str) -> str:

@@ -31,6 +31,7 @@ _TITLES = (
 )
 _WRAPPERS = frozenset(["pool", "passages", "documents", "sections", "items", "data", "entries"])
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s,:\[\]{}"]+|\n')
+_HTML = re.compile(r"</(?:p|div|li|h[1-6]|table)>|<br\b")
 _MARKUP = re.compile(r"</\w+>|<br\b|\*\*|\]\(|^(?:#+|[-*]) ", re.MULTILINE)
 _SENTENCE = re.compile(r"\S \S+ \S.*[.!?][\"”’)]?\s*\Z|[。！？]", re.DOTALL)
 
@@ -67,7 +68,8 @@ def read_delimited(text: str, layout: Layout) -> None:
                 layout.add(" ".join(cells), [line])
         return
     table = Delimited(text, layout.path.suffix.lower(), source)
-    if not headers.body_columns(table.header):
+    holds_pages = any(map(headers.is_name, table.header)) and _HTML.search(text)
+    if not (holds_pages or headers.body_columns(table.header)):
         header = [(table.header_line, table.header)] if table.header else []
         layout.table(header + table.body(), len(header))
         return
@@ -191,7 +193,8 @@ def _name(fields: Fields) -> tuple[str, Value] | None:
 def _flat(key: str, value: Any, is_named: bool) -> list[tuple[str, Value]] | None:
     """As cells of a row, or None for what needs a section. A named record keeps its small parts."""
     if isinstance(value, Value):
-        return [(key, value)] if is_named or _are_cells([value]) else None
+        is_cell = not _HTML.search(value.text) if is_named else _are_cells([value])
+        return [(key, value)] if is_cell else None
     if isinstance(value, Record):
         if not is_named or not _are_cells([part for _, part in value.fields]):
             return None

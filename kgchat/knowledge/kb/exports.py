@@ -14,14 +14,17 @@ def as_records(content: Any) -> Any:
         return _under(content.get("columns"), rows) or _by_column(content) or content
     if not isinstance(content, list) or not content:
         return content
-    return (_is_header(content[0]) and _under(content[0], content[1:])) or [*map(_opened, content)]
+    return (_has_header(content) and _under(content[0], content[1:])) or [*map(_opened, content)]
 
 
-def _is_header(row: object) -> bool:
-    """Unlike the triple ["p1", "name", "Ann"]."""
-    if not isinstance(row, list):
+def _has_header(rows: list[Any]) -> bool:
+    """Unlike the triple ["p1", "name", "Ann"], and unlike one whose relation comes again."""
+    first = rows[0]
+    if not isinstance(first, list):
         return False
-    cells = map(str, row[:1] if len(row) == 3 else row)
+    if any(isinstance(row, list) and row[1:2] == first[1:2] for row in rows[1:]):
+        return False
+    cells = map(str, first[:1] if len(first) == 3 else first)
     return any(headers.is_name(cell) or headers.squeezed(cell) in headers.IDS for cell in cells)
 
 

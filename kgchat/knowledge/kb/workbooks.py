@@ -29,6 +29,7 @@ from kgchat.knowledge.kb.tables import Row, add_sheet
 
 _Cells = dict[int, list[str]]  # the rows that hold a value, by their number from 0
 MAX_CELLS = 10_000_000  # from A1 to the last value of each sheet: calamine holds the empty ones too
+_STRAY_CELL_FIX = "Delete any stray cell far from the table, or split it up."
 _ZIP_FAULTS = (BadZipFile, zlib.error, EOFError, KeyError, RuntimeError)
 _FAULTS = (CalamineError, *_ZIP_FAULTS, ExpatError, ParseError, OSError, ValueError)
 _UNNAMED = re.compile(r"(sheet|tabelle|feuille?|hoja|foglio|blad|工作表) ?\d*", re.IGNORECASE)
@@ -78,7 +79,7 @@ def _sheets(
 
 def _layouts(data: bytes, max_megabytes: int, source: str) -> dict[str, SheetLayout]:
     if not data.startswith(b"PK"):
-        return capped(lambda: _xls_layouts(data, source), source)
+        return capped(lambda: _xls_layouts(data, source), source, _STRAY_CELL_FIX)
     with ZipFile(BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > max_megabytes * 1_000_000:
             raise KgchatError(
@@ -100,8 +101,7 @@ def _refuse_far_cells(layouts: dict[str, SheetLayout], source: str) -> None:
         name = max(cells, key=cells.__getitem__)
         raise KgchatError(
             f"{source} spans over {MAX_CELLS:,} cells: sheet {name} reaches row "
-            f"{layouts[name].rows:,} and column {layouts[name].columns:,}. "
-            "Delete any stray cell far from the table, or split it up."
+            f"{layouts[name].rows:,} and column {layouts[name].columns:,}. {_STRAY_CELL_FIX}"
         )
 
 

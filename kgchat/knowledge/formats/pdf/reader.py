@@ -28,7 +28,9 @@ _KEEP_HYPHEN = frozenset(["non", "self", "well", "half", "e"])
 
 def read_pdf(data: bytes, layout: Layout) -> None:
     path = layout.path
-    pages, scanned, outline = capped(lambda: _opened(data, path), path)
+    pages, scanned, outline = capped(
+        lambda: _opened(data, path), path, "Split it up, or export it again."
+    )
     fix = "Run it through OCR first, for example with ocrmypdf."
     if not any(pages) or len(scanned) == len(pages):
         raise KgchatError(f"{path} has no text, so it may be a scan. {fix}")
