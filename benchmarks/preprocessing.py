@@ -6,14 +6,11 @@ It rebuilds the table on preprocessing in docs/results.md; with DIALOGUES, it on
 size needs 3 GB of disk, and several of memory for `json.load`.
 """
 
-import os
-import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
+from costs import Cost, python
 from tables import markdown, publish
 from wow_shape import TRAINING_DIALOGUES
 
@@ -24,23 +21,6 @@ dialogues = json.load(open(sys.argv[1], encoding="utf-8"))
 os._exit(0)  # freeing them is no part of loading
 """
 MOST_TIMES_LOAD, MOST_MEGABYTES = 3, 1000
-
-
-class Cost(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-
-
-def python(*arguments: object) -> Cost:
-    """A child inherits its parent's peak memory, so this process does no work of its own."""
-    start = time.perf_counter()
-    child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{arguments} failed")
-    peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak)
 
 
 def measure(dialogues: int, scratch: Path) -> dict[str, Cost]:

@@ -7,31 +7,16 @@ They are also the harder test, because the data's share of the memory is then la
 """
 
 import argparse
-import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from costs import Cost, python
 from tables import ROOT, markdown
 from wow_shape import TRAINING_DIALOGUES
 
 from kgchat.paths import home
 
 STAGES = {"default": ("shortlist", "knowledge", "response"), "paper": ("joint",)}
-
-
-def python(*arguments: object, **environment: str) -> tuple[float, float]:
-    """A process's peak memory in MB, and its seconds. A child's peak starts from its parent's, so
-    all that is large is done in children."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], env=os.environ | environment)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {process.args}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return usage.ru_maxrss * unit / 1e6, time.perf_counter() - start
 
 
 def tiny_settings(preset: str, folder: Path) -> list[str]:
@@ -43,7 +28,7 @@ def tiny_settings(preset: str, folder: Path) -> list[str]:
     return [*bert, "model.embedding_size=16", "model.decoder_layers=1", "model.latent_size=4"]
 
 
-def measured(dialogues: int, preset: str, settings: list[str], folder: Path) -> tuple[float, float]:
+def measured(dialogues: int, preset: str, settings: list[str], folder: Path) -> Cost:
     with TemporaryDirectory(dir=folder) as own:
         python(ROOT / "benchmarks" / "wow_shape.py", Path(own, "raw"), "--dialogues", dialogues)
         python("-m", "kgchat", "preprocess", "wow", "--from", Path(own, "raw"), KGCHAT_HOME=own)
@@ -67,10 +52,10 @@ def main() -> None:
         sizes = given.dialogues // 10, given.dialogues
         runs = [measured(size, given.preset, settings + given.set, Path(folder)) for size in sizes]
     rows = [
-        [f"{size:,}", f"{peak:,.0f}", f"{peak / runs[0][0] - 1:.1%}", f"{seconds:,.0f}"]
-        for size, (peak, seconds) in zip(sizes, runs, strict=True)
+        [f"{size:,}", round(run.megabytes), f"{run.megabytes / runs[0].megabytes - 1:.1%}"]
+        for size, run in zip(sizes, runs, strict=True)
     ]
-    print(markdown(["Dialogues", "Peak memory (MB)", "Growth", "Seconds"], rows))
+    print(markdown(["Dialogues", "Peak MB", "Growth"], rows))
 
 
 if __name__ == "__main__":
