@@ -10,20 +10,35 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kgchat.models.layers import MASKED, heuristic_match, zero_linear
+from kgchat.models.layers import MASKED, heuristic_match
 from kgchat.models.paper.colv_config import PaperColvConfig
 from kgchat.models.paper.colv_encoder import EncodedPool
 
 SHARPNESS = 20.0  # cosines differ by tenths, and logits must differ by units
 # q starts on the gold, and the span inside z_k. Starting softer, z_k is ignored and collapses.
 TRUST_IN_K, TRUST_IN_Z_K = 3.0, 2.0
+STEADY_SIZE = 128
+
+
+class Correction(nn.Linear):
+    """Adam moves every weight at one rate, so a wider layer's output would jump further in a step.
+    Scaled down by its width, BERT-base's is as steady as a small encoder's."""
+
+    def __init__(self, inputs: int, size: int, queries: int = 1) -> None:
+        super().__init__(inputs, queries * size)
+        nn.init.zeros_(self.weight)
+        nn.init.zeros_(self.bias)
+        self.scale = min(1.0, STEADY_SIZE / size)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return self.scale * super().forward(input)
 
 
 class KnowledgeLatent(nn.Module):
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.prior_network = zero_linear(size, size)
-        self.posterior_network = zero_linear(2 * size, size)
+        self.prior_network = Correction(size, size)
+        self.posterior_network = Correction(2 * size, size)
 
     def prior(self, h_c: Tensor, pool: EncodedPool) -> Tensor:
         """log p(z_k | c), (B, K)."""
@@ -42,7 +57,7 @@ class Selector(nn.Module):
         self.selects_spans = config.heuristic_matching
         # The start and end heads, or one head for whole sentences.
         self.heads = (
-            zero_linear(4 * size, 2 * size) if self.selects_spans else zero_linear(2 * size, size)
+            Correction(4 * size, size, 2) if self.selects_spans else Correction(2 * size, size)
         )
 
     def likeliest_z_k(self, h_c: Tensor, pool: EncodedPool, count: int) -> tuple[Tensor, Tensor]:
