@@ -122,6 +122,9 @@ TOFU = (
     "the curds into white blocks], which are sold in several textures."
 )
 PORT = "New Orleans, a Louisiana port that was founded [in 1718], lies on the Mississippi."
+DOGS = "Dogs are [not allowed, except guide dogs]."
+TOWER = "The tower is [41 metres] tall."
+HENS = "Plot holders may keep [up to six hens]."
 
 
 @pytest.mark.parametrize(
@@ -151,6 +154,12 @@ PORT = "New Orleans, a Louisiana port that was founded [in 1718], lies on the Mi
         (BOX, "Is there a portafilter?", "The box contains a portafilter."),
         (BOX, "Nice box.", "The box contains a portafilter."),
         (BOX, "What comes in the box?", "It contains a portafilter, a tamper and a milk jug."),
+        (DOGS, "", "Dogs aren't allowed, except for guide dogs."),
+        (TOWER, "How tall is the tower?", "It's 41 metres tall."),
+        (HENS, "What may plot holders keep?", "They can keep up to six hens."),
+        ("Quotes are [valid for a week].", "Is a quote valid?", "It is valid for a week."),
+        ("Refunds take [a week].", "How long do refunds take?", "It takes a week."),
+        ("Tours leave [at noon].", "", "A tour leaves at noon."),
         ("The wait is [one hour] for a unit.", "", "The wait for a unit is one hour."),
     ],
 )
@@ -268,6 +277,16 @@ def test_rewording_may_not_change_the_claim(evidence, message, reply):
             "Figs are often used in the sun.",
             "replaced participle",
         ),
+        (DOGS, "", "Dogs are not allowed, except on guide dogs.", "added preposition"),
+        (TOWER, "", "The tower has a tall of 41 metres.", "broken measure"),
+        (TOWER, "How tall is the tower?", "There is 41 metres tall.", "broken measure"),
+        (HENS, "What may a plot holder keep?", "It can keep up to six hens.", "wrong pronoun"),
+        ("Rent is [due in May].", "When is rent due?", "They are due in May.", "wrong pronoun"),
+        ("The gate code is [4471].", "The gate code?", "It code is 4471.", "wrong pronoun"),
+        ("A full plot costs [£50].", "", "A full plot cost £50.", "disagreement"),
+        ("A plot costs [£50].", "", "A plot cost £50.", "disagreement"),
+        ("Tours leave [at noon].", "", "Tours leaves at noon.", "disagreement"),
+        ("Tours leave [at noon].", "", "Tours leave from at noon.", "stray word"),
         ("It is [widely regarded] as a pest.", "", "It is widely regarded.", "dangling verb"),
         (LIMIT, "", "Bags may weigh up to 23 kg", "unfinished"),
         (LIMIT, "", "Bags may weigh up to 23 kg and.", "unfinished"),

@@ -1,10 +1,11 @@
 """Which of the evidence's terms a reply uses, and the rules on where it puts them."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 from kgchat.chat import lexicon
-from kgchat.chat.terms import NOT, Term, terms_of
+from kgchat.chat.terms import NOT, Term, main_clause, terms_of
 from kgchat.knowledge.words import words
 from kgchat.models.colv.prompt import Knowledge
 
@@ -28,6 +29,19 @@ class Comparison:
         self.lead_in = [term for term in self.evidence if term.start < self.sentence.find(": ")]
         self.clauses = {term.clause for term in self.used + self.lead_in}
 
+    @cached_property
+    def main_clause(self) -> list[Term]:
+        return self.lead_in or (main_clause(self.sentence, self.span[0]) if self.span else [])
+
+    @cached_property
+    def neighbours(self) -> list[tuple[Term, Term]]:
+        """The pairs that come right after the same term in the reply and in the evidence."""
+        return [
+            (term, source)
+            for (earlier, before), (term, source) in pairwise(self.pairs)
+            if self.follows(source, before) and self.follows(term, earlier)
+        ]
+
     def omits(self, terms: Iterable[Term]) -> bool:
         return any(term not in self.used and term.stem not in lexicon.GLUE for term in terms)
 
@@ -48,7 +62,7 @@ class Comparison:
         return list(terms[start:place])
 
     def follows(self, later: Term, earlier: Term) -> bool:
-        """Whether the two are neighbours in the evidence."""
+        """Whether the two are neighbours in their text."""
         return later.start == earlier.start + len(earlier.word) + len(later.gap)
 
 
@@ -88,11 +102,19 @@ def reordered(c: Comparison) -> bool:
 def lost_preposition(c: Comparison) -> bool:
     """So "online or by phone" is not "online or phone"."""
     return any(
-        c.follows(source, before)
-        and c.terms.index(term) == c.terms.index(earlier) + 1
-        and source.after & lexicon.PREPOSITIONS
+        source.after & lexicon.PREPOSITIONS
         and not term.after & (lexicon.PREPOSITIONS | lexicon.AUXILIARIES)
-        for (earlier, before), (term, source) in pairwise(c.pairs)
+        for term, source in c.neighbours
+    )
+
+
+def added_preposition(c: Comparison) -> bool:
+    """So "except guide dogs" is not "except on guide dogs". A day or a month may take one."""
+    return any(
+        source.gap == " "
+        and term.gap.strip() in lexicon.PREPOSITIONS - {"for", "to"}
+        and term.word.lower().removesuffix("s") not in lexicon.DATES
+        for term, source in c.neighbours
     )
 
 

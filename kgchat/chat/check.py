@@ -10,9 +10,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 
-from kgchat.chat import lexicon
+from kgchat.chat import grammar, lexicon
 from kgchat.chat.alignment import Comparison
-from kgchat.chat.grammar import dangling_verb, has_wrong_article, is_unfinished, wrong_form
 from kgchat.chat.rows import cells_of, is_wordy, row_fault
 from kgchat.chat.rules import RULES
 from kgchat.chat.terms import NOT, terms_of
@@ -33,16 +32,16 @@ def fault(reply: str, message: str, knowledge: Knowledge | None) -> str | None:
     if lexicon.VERDICT.match(reply):
         return "bare yes or no"
     sentence = knowledge.sentence.text if knowledge else ""
-    if is_unfinished(reply, sentence):
+    if grammar.is_unfinished(reply, sentence):
         return "unfinished"
-    if has_wrong_article(reply, sentence):
+    if grammar.has_wrong_article(reply, sentence):
         return "wrong article"
     if knowledge is None:
         return _small_talk_fault(reply, message)
     comparison = Comparison(reply, message, knowledge)
     found = _first_broken((foreign_word, loop, altered_literal), comparison)
     found = found or _meaning_fault(comparison, knowledge)
-    return found or _first_broken((wrong_form, dangling_verb), comparison)
+    return found or _first_broken(grammar.RULES, comparison)
 
 
 def _meaning_fault(c: Comparison, knowledge: Knowledge) -> str | None:

@@ -90,6 +90,7 @@ PLAIN_COLUMNS = (
 )
 BOUNDS = _stems("not maximum minimum max min only")  # never implied
 TIME_UNITS = _stems("second minute min hour day night week month year")
+MEASURES = vocabulary("tall high deep long wide thick old")  # "41 metres tall"
 
 DATES = vocabulary(
     """monday tuesday wednesday thursday friday saturday sunday january february march april may

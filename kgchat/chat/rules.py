@@ -4,14 +4,20 @@ import re
 from itertools import pairwise
 
 from kgchat.chat import lexicon
-from kgchat.chat.alignment import Comparison, lost_preposition, moved_adverb, moved_name, reordered
+from kgchat.chat.alignment import (
+    Comparison,
+    added_preposition,
+    lost_preposition,
+    moved_adverb,
+    moved_name,
+    reordered,
+)
 from kgchat.chat.terms import (
     ITEM_WORDS,
     NOT,
     Term,
     apposition_in,
     lists_in,
-    main_clause,
     relative_in,
     subject_of,
     terms_of,
@@ -96,7 +102,7 @@ def lost_correction(c: Comparison) -> bool:
 
 def lost_subject(c: Comparison) -> bool:
     """A bare "it is free" is false when the user and the sentence mean different things."""
-    clause = _main_clause(c)
+    clause = c.main_clause
     subjects = subject_of(clause)
     verb = next((at for at, t in enumerate(clause) if t.after & lexicon.AUXILIARIES), 0)
     if clause[:1] and clause[0] in c.used:  # "water in old houses is hard" is not about all water
@@ -112,7 +118,7 @@ def lost_subject(c: Comparison) -> bool:
 
 def lost_verb(c: Comparison) -> bool:
     """Without its verb, "trams replaced buses" becomes "trams are buses"."""
-    clause = _main_clause(c)
+    clause = c.main_clause
     if not (verb := verb_of(clause)):
         return False
     rest = clause[clause.index(verb) :]
@@ -306,6 +312,7 @@ RULES = (
     lost_condition,
     altered_mood_or_tense,
     lost_preposition,
+    added_preposition,
     moved_adverb,
     moved_name,
     cut_list,
@@ -344,7 +351,3 @@ def _narrows(c: Comparison, term: Term) -> bool:
 
 def _is_idiom(c: Comparison, hedge: Term) -> bool:
     return c.sentence[: hedge.start + len(hedge.word)].endswith(("named after", "made up"))
-
-
-def _main_clause(c: Comparison) -> list[Term]:
-    return c.lead_in or (main_clause(c.sentence, c.span[0]) if c.span else [])
