@@ -56,24 +56,34 @@ def cached_folder(kind: Kind, key: str, build: Callable[[Path], None], place: st
     `place`, the folder replaces earlier ones for that place.
     """
     folder = cache() / kind / (f"{place}-{key}" if place else key)
-    if folder.is_dir():
-        return folder
+    try:
+        if not folder.is_dir():
+            _build_once(folder, build, place)
+    except OSError as error:
+        raise KgchatError(
+            f"Cannot write to the cache, {cache()} ({error.strerror or error}). "
+            "Set KGCHAT_CACHE to a folder that you can write to, with room."
+        ) from error
+    return folder
+
+
+def _build_once(folder: Path, build: Callable[[Path], None], place: str) -> None:
     from filelock import FileLock
 
     scratch = folder.with_suffix(".unfinished")
     cache().mkdir(parents=True, exist_ok=True)
     folder.parent.mkdir(mode=0o700, exist_ok=True)  # an index holds the user's text
-    with FileLock(folder.with_name(f"{place or key}.lock")):
-        if not folder.is_dir():
-            for outdated in folder.parent.glob(f"{place}-*") if place else [scratch]:
-                shutil.rmtree(outdated, ignore_errors=True)
-            scratch.mkdir()
-            try:
-                build(scratch)
-                scratch.rename(folder)
-            finally:
-                shutil.rmtree(scratch, ignore_errors=True)
-    return folder
+    with FileLock(folder.with_name(f"{place or folder.name}.lock")):
+        if folder.is_dir():
+            return
+        for outdated in folder.parent.glob(f"{place}-*") if place else [scratch]:
+            shutil.rmtree(outdated, ignore_errors=True)
+        scratch.mkdir()
+        try:
+            build(scratch)
+            scratch.rename(folder)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def entries(kind: Kind) -> list[Path]:
@@ -84,5 +94,6 @@ def entries(kind: Kind) -> list[Path]:
 def damaged(path: Path, error: Exception) -> KgchatError:
     cause = str(error).partition("\n")[0][:120]
     return KgchatError(
-        f"Cannot use {path} ({cause}). Check that the disk has room, or run `kgchat cache --clear`."
+        f"Cannot use {path} ({cause}). Run `kgchat cache --clear`, or set KGCHAT_CACHE to a "
+        "folder that you can write to, with room."
     )

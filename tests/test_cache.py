@@ -8,7 +8,7 @@ import pytest
 import tiny_kb
 from safetensors.numpy import load_file, save_file
 
-from kgchat import Chat
+from kgchat import Chat, KgchatError
 from kgchat.cache import cached_folder
 from kgchat.knowledge.kb import files, stored
 from kgchat.knowledge.kb.files import read_kb
@@ -56,6 +56,12 @@ def test_a_killed_build_leaves_nothing_that_is_used():
     with building("first", 60) as process:
         process.kill()
     assert entry() == ["second"]
+
+
+def test_a_cache_that_cannot_be_written_names_its_setting():
+    Path("cache").touch()
+    with pytest.raises(KgchatError, match=r"Cannot write to the cache.*Set KGCHAT_CACHE"):
+        entry()
 
 
 def test_clearing_deletes_only_what_kgchat_made(kgchat):
