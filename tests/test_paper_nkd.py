@@ -328,6 +328,8 @@ def test_ask_serves_its_own_kb_in_any_order_and_no_other(trained, kgchat, refuse
         DIALOGUES[0].messages[1].content,
     )
     assert "trained on another knowledge base" in refused(*ask(tiny_kb.RECORDS[1:]))
+    at_start_up = refused("chat", "--kb", "kb.json", "--checkpoint", trained("gated"))
+    assert "trained on another knowledge base" in at_start_up
     broken = shutil.copytree(trained("gated"), tmp_path / "broken")
     (broken / "entities.json").write_text("{")
     assert "entities.json is damaged" in refused(*ask(tiny_kb.RECORDS, broken))

@@ -71,7 +71,9 @@ class Responder:
             raise KgchatError(f"{self.given['nkd']} is an NKD checkpoint. Give it a --kb.")
         if self.paper_nkd and documents:
             raise KgchatError("The paper's NKD answers from its KB alone. Leave out --pool.")
-        if kb and not self.paper_nkd:
+        if kb and self.paper_nkd:
+            self.paper_nkd.speaker(kb)  # it refuses a KB other than its own
+        elif kb:
             self.nkd(kb).step.diffuser.known(kb)
         if documents and self._is_english(documents):
             self.colv.selector.index(documents.sample)
