@@ -147,6 +147,35 @@ def test_resume_reloads_the_knowledge_from_any_folder_and_loses_no_label(chat_on
         Chat.resume(other)
 
 
+def test_why_and_use_work_on_a_resumed_turn_and_why_changes_nothing(chat_on):
+    chat = chat_on(LIGHTHOUSE, "How long is the crossing?")
+    corrected = chat.use(2)
+    path = chat.save("chat.jsonl")
+    before, resumed = path.read_text("utf-8"), Chat.resume(path)
+    why = resumed.why()
+    assert why.turn.spans == corrected.spans
+    assert (why.turn.replies[0].text, why.turn.replies[0].span) == (corrected.replies[0].text, 1)
+    with pytest.raises(KgchatError, match="/again"):
+        resumed.pick(1)
+    assert resumed.save(path).read_text("utf-8") == before
+    assert "35 minutes" in resumed.use(1).replies[0].text
+
+    chat = chat_on(SAMPLE_KB, "Who directed Alien?")
+    suggested = chat.use(len(chat.last_turn.evidence)).evidence
+    resumed = Chat.resume(chat.save("films.jsonl"))
+    assert resumed.why().turn.evidence == suggested
+    assert resumed.use(1).status == "answered"
+
+
+def test_a_path_that_cannot_be_used_is_named(chat_on):
+    chat = chat_on(SAMPLE_KB, "hello")
+    assert chat.save("~draft.jsonl").samefile("~draft.jsonl")
+    with pytest.raises(KgchatError, match=r"Cannot write .*draft\.jsonl/chat\.jsonl"):
+        chat.save("~draft.jsonl/chat.jsonl")
+    with pytest.raises(KgchatError, match=r"~notes\.md does not exist"):
+        chat.load("~notes.md")
+
+
 def test_save_writes_over_this_chat_alone(chat_on):
     chat = chat_on(SAMPLE_KB, "hello")
     Path("thesis.txt").write_text("mine")

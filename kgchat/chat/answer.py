@@ -27,6 +27,7 @@ class Answer:
     turn: Turn
     used: Evidence | None = None  # what the user forced
     picked: int = 0  # the reply that the conversation goes on from
+    is_replayed: bool = False  # rebuilt for a saved turn, and so in no transcript
 
     @property
     def reply(self) -> Reply:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from kgchat.chat.answer import Answer
-from kgchat.chat.explanation import Explanation, all_evidence, explain
+from kgchat.chat.explanation import Explanation, all_evidence, explain, replay
 from kgchat.chat.findings import Findings, Preview
 from kgchat.chat.options import TurnOptions
 from kgchat.chat.responder import Responder
@@ -71,7 +71,7 @@ class Chat:
         **options: Any,
     ) -> Self:
         """Go on from a saved chat, with its own knowledge unless other is given."""
-        transcript, saved = Transcript.read(Path(file).expanduser())
+        transcript, saved = Transcript.read(_expanded(file))
         if pool or kb:
             chat = cls(pool, kb=kb, checkpoint=checkpoint, **options)
         else:
@@ -128,6 +128,8 @@ class Chat:
     def pick(self, number: int) -> Reply:
         """Go on from another of the last turn's replies, counted from 1."""
         last = self._last()
+        if last.is_replayed:
+            raise KgchatError("A saved chat keeps only the chosen reply. /again draws others.")
         reply = _numbered(last.turn.replies, number, "reply")
         self._transcript.put(replace(last, picked=number - 1))
         return reply
@@ -193,7 +195,7 @@ class Chat:
 
     def save(self, path: PathName = ".") -> Path:
         """Write the chat as one dialogue. In a folder, the file is named after the chat."""
-        file = Path(path).expanduser()
+        file = _expanded(path)
         if file.is_dir() or str(path).endswith(("/", os.sep)):
             file /= f"{Path(self._transcript.id).name}.jsonl"
         self._transcript.write(file, self.sources)
@@ -228,9 +230,11 @@ class Chat:
         raise KgchatError("There is no turn yet. Ask something first.")
 
     def _last(self) -> Answer:
-        if last := self._transcript.answers.get(self._last_asked() + 1):
+        place = self._last_asked() + 1
+        if last := self._transcript.answers.get(place):
             return last
-        raise KgchatError("A saved chat keeps no samples or scores. /again answers anew.")
+        found, saved = self._find(self.history[:place]), self._transcript.resumed.get(place)
+        return replay(found, saved, self.options, self._responder)
 
 
 def open_kb(paths: Sequence[Path]) -> "KnowledgeBase | None":
@@ -254,13 +258,19 @@ def clean_message(text: str) -> str:
 
 
 def _paths(names: PathNames) -> list[Path]:
-    return list(map(Path, [names] if isinstance(names, str | os.PathLike) else names or ()))
+    return list(map(_expanded, [names] if isinstance(names, str | os.PathLike) else names or ()))
+
+
+def _expanded(name: PathName) -> Path:
+    """ "~notes.md" names no user's home, so it is a file in the working folder."""
+    path = Path(os.path.expanduser(name))  # noqa: PTH111
+    return path.absolute() if str(path).startswith("~") else path
 
 
 def _absolute(paths: Iterable[Path]) -> tuple[Path, ...]:
     """So that they mean the same files from another folder."""
     bundled = {} if Path(SAMPLE_KB.name).exists() else {Path(SAMPLE_KB.name): SAMPLE_KB}
-    return tuple(dict.fromkeys(bundled.get(path, path).expanduser().absolute() for path in paths))
+    return tuple(dict.fromkeys(bundled.get(path, path).absolute() for path in paths))
 
 
 def _numbered(items: Sequence[Item], number: int, noun: str) -> Item:

@@ -46,9 +46,9 @@ class Transcript:
     def __init__(self) -> None:
         self.id = new_id()
         self.history: list[Utterance] = []
-        self.answers: dict[int, Answer] = {}  # by place in the history; none for a resumed part
+        self.answers: dict[int, Answer] = {}  # by place in the history
+        self.resumed: dict[int, Message] = {}  # the same, for what was read from a file
         self._doubted: set[int] = set()  # refusals there may not hold for the present KB
-        self._resumed: dict[int, Message] = {}
         self._resumed_pool: tuple[Passage, ...] = ()
         self._resumed_rows: Rows = {}
         self._files: dict[Path, str] = {}  # each with its digest, as this chat last saw it
@@ -64,16 +64,18 @@ class Transcript:
             raise KgchatError(
                 f"{path} is not one saved chat ({first_problem(error)}). Give a file from /save."
             ) from None
-        resumed = cls()
-        resumed.id, resumed._files[path.resolve()] = str(saved.id or resumed.id), digest
-        resumed.history, resumed._resumed_pool = list(saved.context().utterances), saved.pool or ()
+        transcript = cls()
+        transcript.id = str(saved.id or transcript.id)
+        transcript.history = list(saved.context().utterances)
+        transcript._files[path.resolve()] = digest
+        transcript._resumed_pool = saved.pool or ()
         for place, message in enumerate(saved.messages):
             if message.pool is None and (message.unanswerable or message.evidence is not None):
-                message.pool = resumed._resumed_pool
-            resumed._resumed[place] = message
+                message.pool = transcript._resumed_pool
+            transcript.resumed[place] = message
         for table, rows in (saved.kb or {}).items():
-            resumed._resumed_rows |= keyed(table, rows)
-        return resumed, saved.sources
+            transcript._resumed_rows |= keyed(table, rows)
+        return transcript, saved.sources
 
     def put(self, answer: Answer) -> None:
         """It follows its own context, and so replaces an earlier answer to that message."""
@@ -91,24 +93,29 @@ class Transcript:
     def cut(self, length: int) -> None:
         for place in range(length, len(self.history)):
             self.answers.pop(place, None)
-            self._resumed.pop(place, None)
+            self.resumed.pop(place, None)
         del self.history[length:]
 
     def write(self, path: Path, sources: Sources) -> None:
         """Over a file only if it is still as this chat read or wrote it."""
         target = Path(os.path.realpath(path))
-        is_new = not target.exists()
+        is_new = not os.path.lexists(target)
         if not (is_new or (target in self._files and self._files[target] == file_digest(target))):
             raise NotThisChat(f"{path} holds something other than this chat. Give another name.")
         dialogue = self._dialogue(sources).model_dump(exclude_defaults=True)
         line = json.dumps(dialogue, ensure_ascii=False, default=os.fspath) + "\n"
-        make_private_folder(target.parent)
-        with replacing(target) as scratch:
-            scratch.touch(0o600, exist_ok=False)
-            scratch.write_text(line, encoding="utf-8", errors="replace")
-            digest = file_digest(scratch)
-            if is_new:  # of two chats that want one name, the second fails here
-                target.touch(0o600, exist_ok=False)
+        try:
+            make_private_folder(target.parent)
+            with replacing(target) as scratch:
+                scratch.touch(0o600, exist_ok=False)
+                scratch.write_text(line, encoding="utf-8", errors="replace")
+                digest = file_digest(scratch)
+                if is_new:  # of two chats that want one name, the second fails here
+                    target.touch(0o600, exist_ok=False)
+        except OSError as error:
+            raise KgchatError(
+                f"Cannot write {path} ({error.strerror}). Save the chat in another folder."
+            ) from error
         self._files[target] = digest
 
     def _dialogue(self, sources: Sources) -> _SavedChat:
@@ -126,7 +133,7 @@ class Transcript:
 
     def _message(self, place: int, pool: tuple[Passage, ...]) -> Message:
         (role, text), answer = self.history[place], self.answers.get(place)
-        labels = answer.labels if answer else self._resumed.get(place)
+        labels = answer.labels if answer else self.resumed.get(place)
         changes: dict[str, Any] = {"content": text[:MAX_MESSAGE_CHARS]}
         if not labels or (labels.unanswerable and place in self._doubted):
             return Message(role=role, **changes)

@@ -49,8 +49,7 @@ class Keeper:
                     return
             if chat.history:
                 self.file = chat.save(chats_folder() / f"{new_id()}.jsonl")
-        except OSError as error:
+        except KgchatError as error:
             if not self._failed:
-                cause = f"{chats_folder()}: {error.strerror}"
-                notice(f"This chat is not being kept ({cause}). Use /save FILE.", "yellow")
+                notice(f"This chat is not being kept. {error}", "yellow")
             self._failed = True
