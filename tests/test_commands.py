@@ -15,6 +15,7 @@ from kgchat import Chat, Entity, KgchatError
 from kgchat.chat import responder
 from kgchat.cli.commands import COMMANDS, command_in, split_paths
 from kgchat.cli.prompt import ChatCompleter
+from kgchat.cli.views import print_turn
 from kgchat.paths import BUNDLED, SAMPLE_KB, home
 from kgchat.runtime.selection import SpanSelector
 
@@ -161,6 +162,26 @@ def test_with_both_kinds_a_pool_is_read_once_and_can_be_overruled(films, monkeyp
     assert (turn.replies[0].span, any(fact.used for fact in turn.facts)) == (0, False)
 
 
+def test_with_both_kinds_the_view_leaves_out_the_side_that_lost(films, capsys):
+    films.load(LIGHTHOUSE)
+    views = []
+    for message in ("How long is the crossing?", "Who directed Alien?"):
+        print_turn(films.say(message), as_json=False)
+        views.append(capsys.readouterr().out)
+    assert [("lighthouse.md" in view, "r^e" in view) for view in views] == [
+        (True, False),
+        (False, True),
+    ]
+
+
+def test_an_entity_with_no_reason_is_suggested_in_a_sentence(chat):
+    Path("games.csv").write_text("name,genre\nSalt Road,trading\nMoth Garden,puzzle\n")
+    chat.load(kb="games.csv", only=True)
+    chat.say("What is the genre of Salt Road?")
+    reply = chat.use(len(chat.last_turn.evidence)).replies[0]
+    assert (reply.quoted, reply.items, "(" in reply.text) == (False, ["Moth Garden"], False)
+
+
 def test_an_interrupted_turn_leaves_the_chat_as_it_was(chat):
     def interrupt(_):
         raise KeyboardInterrupt
@@ -238,7 +259,7 @@ def test_a_line_that_only_starts_with_a_slash_is_a_message(line):
 
 
 @pytest.mark.parametrize(
-    ("slip", "meant"), [("/hlep", "/help"), ("/q", "/quit"), ("/us 2", "/use")]
+    ("slip", "meant"), [("/hlep", "/help"), ("/q", "/quit"), ("/us 2", "/use"), ("/exit", "/quit")]
 )
 def test_a_mistyped_command_names_the_nearest(slip, meant):
     with pytest.raises(KgchatError, match=f"Did you mean {meant}"):

@@ -48,7 +48,7 @@ def wrong_form(c: Comparison) -> bool:
 
 
 def disagreement(c: Comparison) -> bool:
-    """ "A plot cost £5", "it cost £5", "tours leaves": the verb changes and its subject does not."""
+    """ "A plot cost £5", "it cost £5", "tours leaves": the verb changes, but not its subject."""
     subject, verb = subject_of(c.main_clause), verb_of(c.main_clause)
     for term, source in c.pairs:
         is_verb = source == verb or (source in subject[1:] and source.stem in lexicon.LIGHT_VERBS)

@@ -67,9 +67,10 @@ class Turn:
     def evidence(self) -> list[Evidence]:
         """As the view numbers it, from 1: first the kinds that the replies rest on."""
         kinds = (self.spans, self.entities, self.facts)
-        order = (self.spans, self.facts, self.entities)
         used = [kind for kind in kinds if any(map(self.rests_on, kind))]
-        return [item for kind in (*used, *(k for k in order if k not in used)) for item in kind]
+        of_kb = (self.facts, self.entities)
+        rest = (*of_kb, self.spans) if used else (self.spans, *of_kb)
+        return [item for kind in (*used, *(k for k in rest if k not in used)) for item in kind]
 
     def rests_on(self, evidence: Evidence) -> bool:
         if isinstance(evidence, Span):

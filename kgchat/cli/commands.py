@@ -24,6 +24,14 @@ from kgchat.progress import literal, notice
 NEAR = 0.7  # how alike a word and a command are when one is a slip for the other
 MAX_FILES_NAMED = 20
 LOAD_FLAGS = ("--kb", "--pool", "--only")
+# What other chat programs call a command, so that the hint names ours.
+ELSEWHERE = {
+    "/exit": "/quit",
+    "/bye": "/quit",
+    "/clear": "/reset",
+    "/new": "/reset",
+    "/retry": "/again",
+}
 KEYS = {
     "Tab": "Complete a command, a path or a name in the KB",
     "Up, Ctrl-R": "Recall or search earlier messages",
@@ -185,8 +193,8 @@ def command_in(line: str, typed: bool) -> tuple[Command, str] | None:
         if argument and not command.arguments:
             raise KgchatError(f"{name} takes no argument. To send this line, start it with //.")
         return command, argument
-    nearest = max(COMMANDS, key=lambda known: _likeness(name, known))
-    is_slip = _likeness(name, nearest) >= NEAR or (typed and not argument)
+    nearest = ELSEWHERE.get(name) or max(COMMANDS, key=lambda known: _likeness(name, known))
+    is_slip = name in ELSEWHERE or _likeness(name, nearest) >= NEAR or (typed and not argument)
     if is_slip and len(name) > 1 and not Path(parts[1]).exists():
         raise KgchatError(
             f"There is no command {name}. Did you mean {nearest}? To send it, start with //."

@@ -60,6 +60,8 @@ def _handle(line: str, session: Session, typed: bool) -> bool:
         with _on_ctrl_c(signal.default_int_handler) if typed else nullcontext():
             outcome = _outcome(line, session, typed)
         _show(outcome, line, session, typed)
+        if typed and line.lower() in ("quit", "exit", "help"):  # it was answered as a message
+            _tell("/help lists the commands. Ctrl-D leaves.", typed)
         if session.keeper:
             session.keeper.keep(session.chat)
         return True

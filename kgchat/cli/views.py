@@ -20,6 +20,7 @@ BAR_WIDTH = 6
 MAX_USED_FACTS = 8
 MAX_CHARS = 120  # of evidence that no reply rests on
 MAX_USED_CHARS = 500
+RIVAL = 0.5  # the score from which a span or a fact might have been the answer
 # Mid tones of the 256, which no theme changes, so that they read on dark and light alike.
 ACCENT = "color(32)"
 HIGHLIGHT = "color(16) on color(222)"
@@ -94,6 +95,8 @@ def turn_view(turn: Turn, screen: Screen, hints: bool) -> Iterator[RenderableTyp
         return
     for place, (kind, group) in enumerate(groupby(enumerate(turn.evidence, 1), _kind)):
         items = list(group)
+        if _is_beside_the_point([item for _, item in items], turn):
+            continue
         # A long answer rests on many facts. /why and --json have them all.
         used = [
             n for n, item in items if isinstance(item, Fact) and item.used and not item.computed
@@ -168,6 +171,14 @@ def _page(blocks: Iterable[RenderableType | None]) -> Padding:
 
 def _kind(numbered: Numbered) -> type[Evidence]:
     return type(numbered[1])
+
+
+def _is_beside_the_point(items: list[Evidence], turn: Turn) -> bool:
+    """With documents and a KB both loaded, the side that lost is shown only if it is a rival."""
+    by_documents = any(map(turn.rests_on, turn.spans))
+    has_lost = isinstance(items[0], Span) != by_documents and not any(map(turn.rests_on, items))
+    is_rival = not isinstance(items[0], Entity) and items[0].score >= RIVAL
+    return turn.status == "answered" and has_lost and not is_rival
 
 
 def _reply(reply: Reply, turn: Turn) -> Text:

@@ -1,5 +1,6 @@
 """One turn over a knowledge base."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -28,6 +29,7 @@ from kgchat.runtime.matching import Matcher
 from kgchat.runtime.speaking import StatementWriter
 
 DRAWS = 6  # for each reply wanted
+_WHY = re.compile(r" ?[(（]<why>[)）]")  # the decoder may open it although there is no reason
 
 
 class KbResponder:
@@ -42,7 +44,7 @@ class KbResponder:
     def word(self, step: Step, options: TurnOptions) -> Turn:
         checks = Counter[str]()
         refused: dict[str, str] = {}
-        replies = self.replies(step, options, checks, refused)
+        replies = self._replies(step, options, checks, refused)
         facts, entities = listed_facts(step, options.top), self._entities(step, options.top)
         return Turn(step.plan.status, [], replies, facts, entities, dict(checks), refused)
 
@@ -59,12 +61,8 @@ class KbResponder:
         plan, known = Plan("answered", act="recommend"), self.step.diffuser.known(scene.kb)
         return replace(step, plan=suggesting(scene, known, plan, [(node, score)]))
 
-    def replies(
-        self,
-        step: Step,
-        options: TurnOptions,
-        checks: Counter[str],
-        refused: dict[str, str] | None = None,
+    def _replies(
+        self, step: Step, options: TurnOptions, checks: Counter[str], refused: dict[str, str]
     ) -> list[Reply]:
         """If no sample passes, the evidence is quoted.
 
@@ -75,11 +73,11 @@ class KbResponder:
         drawn = []
         for statement in statements if options.samples else ():
             samples = self._writer.draw(statement, step.turns, DRAWS * options.samples, rng)
+            samples = samples if "why" in statement.slots else [_WHY.sub("", s) for s in samples]
             faults: dict[str, str] = {}
             fault_of = partial(fault, statement=statement)
             kept = passing(samples, fault_of, options.checked, checks, faults)
-            if refused is not None:
-                refused |= {statement.filled(template): why for template, why in faults.items()}
+            refused |= {statement.filled(template): why for template, why in faults.items()}
             drawn.append([template for template, _ in kept.most_common()])
         if not drawn or not all(drawn):
             named = [ids[item.node] for statement in statements for item in statement.items]
