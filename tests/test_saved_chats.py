@@ -42,9 +42,9 @@ def replies(path):
     return dialogue.messages[1::2]
 
 
-def train_and_ask(kgchat, config, question, *settings):
-    """The status and best evidence for a question that follows the saved chat."""
-    result = kgchat("train", "chats", "--config", config, "--out", "run", *settings)
+def train_and_ask(kgchat, config, question):
+    """The reply to a question that follows the saved chat."""
+    result = kgchat("train", "chats", "--config", config, "--out", "run")
     assert result.code == 0, result.err
     assert "dropped" not in result.err
     assert Path("run/model.safetensors").exists()

@@ -194,7 +194,7 @@ def command_in(line: str, typed: bool) -> tuple[Command, str] | None:
             raise KgchatError(f"{name} takes no argument. To send this line, start it with //.")
         return command, argument
     nearest = ELSEWHERE.get(name) or max(COMMANDS, key=lambda known: _likeness(name, known))
-    is_slip = name in ELSEWHERE or _likeness(name, nearest) >= NEAR or (typed and not argument)
+    is_slip = _likeness(name, nearest) >= NEAR or (typed and not argument)
     if is_slip and len(name) > 1 and not Path(parts[1]).exists():
         raise KgchatError(
             f"There is no command {name}. Did you mean {nearest}? To send it, start with //."
