@@ -23,8 +23,8 @@ class Mention(NamedTuple):
 class Naming(NamedTuple):
     """The ids that one message has to do with."""
 
-    earlier: set[str]  # named by the messages before it
-    spelt: set[str]  # named by its own text
+    known: set[str]  # named by it or before it, were it only as a common word
+    spelt: set[str]  # named by it
     answers: set[str]  # of each of its facts, the end that was not asked about
     new: list[str]  # the other records that it brings up: its `entities`, where data has none
 
@@ -69,7 +69,7 @@ def common_words(
 
 
 def namings(dialogue: Dialogue, kb: KnowledgeBase, common: Container[str]) -> Iterator[Naming]:
-    last_named: dict[str, int] = {}
+    last_named, known = dict[str, int](), set[str]()
     for position, message in enumerate(dialogue.messages):
         text, mentions = mentions_in(kb, message.content or "", common)
         spelt, answers = {id for mention in mentions for id in _ids(kb, mention)}, set()
@@ -78,14 +78,15 @@ def namings(dialogue: Dialogue, kb: KnowledgeBase, common: Container[str]) -> It
             is_inverse = last_named.get(value, -1) > last_named.get(subject, -1)
             confirms = value in spelt and subject not in spelt
             answers.add(subject if is_inverse and not confirms else value)
-        earlier = set(last_named)
         new = [
             min(records)
             for mention in mentions
-            if _ids(kb, mention).isdisjoint(earlier | answers)
+            if _ids(kb, mention).isdisjoint([*last_named, *answers])
             if (records := _records(kb, mention, text[mention.start : mention.end]))
         ]
-        yield Naming(earlier, spelt, answers, list(dict.fromkeys(new)))
+        _, every = mentions_in(kb, message.content or "")
+        known = known.union(spelt, *(_ids(kb, mention) for mention in every))
+        yield Naming(known, spelt, answers, list(dict.fromkeys(new)))
         last_named |= dict.fromkeys(spelt, position)
 
 

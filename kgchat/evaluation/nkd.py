@@ -30,7 +30,7 @@ def _entity_outcomes(gold: Message, naming: Naming, named: set[str]) -> Outcomes
     right = brought_up | naming.answers
     wanted = brought_up | (naming.answers & naming.spelt) if gold.content else right
     subjects = {subject.casefold() for subject, _, _ in gold.facts or ()}
-    wrong = named - right - subjects - naming.earlier - naming.spelt
+    wrong = named - right - subjects - naming.known
     hits = len(named & right)
     yield "entity_turns", bool(wanted)
     if wanted:
