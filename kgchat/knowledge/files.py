@@ -1,6 +1,7 @@
 """The files that users' paths stand for, and each one's sentences."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,6 +15,8 @@ from kgchat.knowledge.formats import format_of
 from kgchat.knowledge.layout import Layout, tidied
 from kgchat.knowledge.pool import Pool
 from kgchat.knowledge.sentences import WRAP
+
+_SAVED_CHAT = re.compile(rb'\{"format": \d+, "id": "chat-')
 
 
 class Reading(NamedTuple):
@@ -62,6 +65,8 @@ def _shown(name: str) -> str:
 def _read_file(path: Path, name: str) -> Reading:
     format = format_of(path)
     data = read_bytes(path, format.max_megabytes)
+    if _SAVED_CHAT.match(data):  # it holds old copies of documents, and whatever the user claimed
+        raise KgchatError(f"{path} is a saved chat, not a document. Open it with --resume.")
     layout, encoding = Layout(path, len(data)), ""
     if format.is_binary:
         format.read(data, layout)
