@@ -142,12 +142,18 @@ def test_the_paper_preset_is_scored_unchecked_and_its_transformer_selects_nothin
 ):
     rows = [{"name": "CoLV"}, {"name": "Transformer", "settings": {"model.knowledge": False}}]
     file = experiment(preset="paper", settings=read_yaml(tiny_paper_config), rows=rows, samples=1)
-    assert kgchat("reproduce", file, "--set", "joint.epochs=0.2", "--limit", 4).code == 0
+    options = ("--set", "joint.epochs=0.2", "--limit", 4)
+    assert kgchat("reproduce", file, *options).code == 0
     (table,) = json.loads(Path("runs/small/results.json").read_text())["tables"]
     colv, transformer = table["rows"]
     assert colv["checked"] is transformer["checked"] is False
     assert {"span_accuracy", "perplexity"} <= set(colv["metrics"])
     assert {"span_accuracy", "answer", "perplexity"} & set(transformer["metrics"]) == {"perplexity"}
+
+    # With no replies it has nothing to be scored on, which must not cost the other rows.
+    assert kgchat("reproduce", file, *options, "--samples", 0).code == 0
+    (table,) = json.loads(Path("runs/small/results.json").read_text())["tables"]
+    assert [bool(row["metrics"]) for row in table["rows"]] == [True, False]
 
 
 def test_it_writes_over_no_file_of_the_users(refused, experiment):

@@ -13,6 +13,7 @@ from kgchat.chat.transcript import Sources, Transcript
 from kgchat.cli.keeping import Keeper, chats_folder, last_chat
 from kgchat.data.dialogue import read_dialogues
 from kgchat.data.knowledge import own_kb
+from kgchat.knowledge.documents import open_documents
 from kgchat.paths import BUNDLED, SAMPLE_KB, home
 
 BACKEND = "onnx"
@@ -230,3 +231,11 @@ def test_a_folder_that_cannot_be_written_is_reported_once(chat_on, capsys):
     keeper.keep(chat)
     keeper.keep(chat)
     assert capsys.readouterr().err.count("not being kept") == 1
+
+
+def test_a_chat_saved_among_the_documents_is_not_read_as_one(chat_on, capsys):
+    Path("notes").mkdir()
+    Path("notes/ferry.md").write_text("The ferry leaves at ten. Bikes go free.")
+    chat_on("notes", "When does the ferry leave?").save("notes")
+    assert len(open_documents([Path("notes")]).sample) == 2
+    assert "is a saved chat" in capsys.readouterr().err

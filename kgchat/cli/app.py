@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from kgchat.cli import cache, conversation, evaluation, inspection, preprocessing, training
-from kgchat.errors import KgchatError
+from kgchat.errors import KgchatError, explained
 from kgchat.progress import notice
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
@@ -36,10 +36,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # a narrow locale costs characters, not the turn
     try:
         app()
-    except KgchatError as error:
-        notice(f"error: {error}", "red")
-        sys.exit(1)
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        notice(f"error: {place}{error.strerror or error}. Check the path and the disk.", "red")
+    except (KgchatError, OSError) as error:
+        notice(f"error: {explained(error)}", "red")
         sys.exit(1)

@@ -13,7 +13,7 @@ from kgchat.chat.turn import Turn
 from kgchat.cli.commands import Outcome, Session, command_in, documents_summary
 from kgchat.cli.views import ACCENT, Screen, cut, evidence_preview, print_turn, rows
 from kgchat.data.dialogue import MAX_MESSAGE_CHARS
-from kgchat.errors import KgchatError
+from kgchat.errors import KgchatError, explained
 from kgchat.progress import literal, notice
 
 MAX_LINE_BYTES = 4 * MAX_MESSAGE_CHARS + 8  # a longer line is over the limit in any script
@@ -67,11 +67,8 @@ def _handle(line: str, session: Session, typed: bool) -> bool:
         return True
     except BrokenPipeError:
         raise
-    except KgchatError as error:
-        cause = str(error)
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        cause = f"{place}{error.strerror or error}. Check the path and the disk."
+    except (KgchatError, OSError) as error:
+        cause = explained(error)
     except Exception as error:
         cause = f"kgchat failed on that line ({cut(repr(error))}). The chat goes on."
     _tell(cause if typed else f"error: {cause}", typed, "red")

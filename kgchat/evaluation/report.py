@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from math import inf
 from typing import Self
 
+from kgchat.errors import KgchatError
 from kgchat.evaluation import bootstrap
 from kgchat.evaluation.bootstrap import Estimate, Interval, Resampled
 from kgchat.evaluation.colv import sentence_of
@@ -41,6 +42,11 @@ class Report:
     @classmethod
     def of(cls, split: Split, predictions: Predictions) -> Self:
         origin, scores = predictions.origin, score(split.turns, predictions.turns)
+        if not scores.metrics:
+            raise KgchatError(
+                'The predictions hold nothing to score. Give them "replies", or "evidence" for a '
+                'pool and "entities" for a KB; with `eval`, give --samples 1 or more.'
+            )
         figures = {name: estimated(name, [run]) for name, run in scores.metrics.items()}
         paper, reasons = cited_for(split, [origin])
         return cls(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kgchat.errors import KgchatError
 from kgchat.evaluation import colv, nkd, replies
 from kgchat.evaluation.bootstrap import Resampled, resampled
 from kgchat.evaluation.metrics import DESCRIPTIONS, Outcomes, formula_of
@@ -47,10 +46,7 @@ def score(turns: Sequence[GoldTurn], predictions: Sequence[Prediction]) -> Score
     if "answer" in sums and "abstain" in sums:
         sums["knows"] = np.hstack([sums["answer"], sums["abstain"]])
     if not sums:
-        raise KgchatError(
-            'The predictions hold nothing to score. Give them "replies", or "evidence" for a pool '
-            'and "entities" for a KB; with `eval`, give --samples 1 or more.'
-        )
+        return Scores({}, {})
     names = [name for name in DESCRIPTIONS if name in sums]
     variants = wording.variants if wording else DESCRIPTIONS
     figures = resampled([sums[name] for name in names], list(map(formula_of, names)))
