@@ -1,6 +1,6 @@
 """Rebuild the tables on documents in docs/results.md, with their baselines.
 
-    python benchmarks/quality.py DATA
+    python benchmarks/quality.py DATA [selection] [replies] [held-out]
 
 DATA holds the public sets in the dialogue format. Needs the `bench` extra.
 """
@@ -71,7 +71,7 @@ def baselines(split: Split) -> list[float | None]:
     return [by_words, shares["dense"], shares["reranker"], knows]
 
 
-def main(data: Path) -> None:
+def selection(data: Path) -> str:
     rows = []
     sources = dict.fromkeys(SPLITS, data) | {"helpdesk/test": ROOT / "datasets"}
     for name, folder in sources.items():
@@ -80,22 +80,30 @@ def main(data: Path) -> None:
         rows.append([name, len(split.turns), *map(figures.get, SELECTION), *baselines(split)])
         print(*rows[-1], flush=True)
     names = [*SELECTION, "BM25", "MiniLM", "Reranker", "Its knows"]
-    publish("selection", markdown(["Split", "Turns", *names], rows))
+    return markdown(["Split", "Turns", *names], rows)
 
+
+def replies(data: Path) -> str:
     rows = []
     for name, folder in {"wow/replies": data, "helpdesk/test": ROOT / "datasets"}.items():
         split = split_of(folder, name, lambda turn: turn.gold.evidence and turn.references)
         figures = figures_of(split, of_checkpoint(SHIPPED_COLV, split))
         rows.append([name, len(split.turns), *map(figures.get, REPLIES)])
-    publish("replies", markdown(["Split", "Turns", *REPLIES], rows))
+    return markdown(["Split", "Turns", *REPLIES], rows)
 
+
+def held_out(_: Path) -> str:
     rows = []
     for pair in pairs_in(ROOT / "benchmarks" / "cases" / "held-out"):
         seen = list(outcomes(*pair, seed=0, live=True))
         passed = 100 * fmean(outcome.passed for outcome in seen)
         rows.append([f"`{pair[1].name}`", len(seen), passed, sum(o.false_claim for o in seen)])
-    publish("held-out", markdown(["Knowledge", "Turns", "Pass", "False claims"], rows))
+    return markdown(["Knowledge", "Turns", "Pass", "False claims"], rows)
+
+
+TABLES = {"selection": selection, "replies": replies, "held-out": held_out}
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    for table in sys.argv[2:] or TABLES:
+        publish(table, TABLES[table](Path(sys.argv[1])))
