@@ -1,9 +1,7 @@
 """The REPL's commands, through `Chat` and through a pipe, on the shipped checkpoints."""
 
 import json
-import time
 from pathlib import Path
-from statistics import median
 
 import pytest
 from hypothesis import given, settings
@@ -13,6 +11,7 @@ from prompt_toolkit.document import Document
 
 from kgchat import Chat, Entity, KgchatError
 from kgchat.chat import responder
+from kgchat.chat.kb.steps import Stepper
 from kgchat.cli.commands import COMMANDS, command_in, split_paths
 from kgchat.cli.prompt import ChatCompleter
 from kgchat.cli.views import print_turn
@@ -205,16 +204,21 @@ def test_a_message_far_longer_than_the_window_is_answered(chat):
         assert "Ridley Scott" in texts(chat.say(message))[0]
 
 
-def test_the_200th_turn_is_as_quick_as_the_40th(films):
+def test_the_200th_turn_takes_no_more_steps_than_the_40th(films, monkeypatch):
     films.set(samples=0)
-    seconds = []
+    steps, finish = [], Stepper.finish
+
+    def counted(*arguments):
+        steps[-1] += 1
+        return finish(*arguments)
+
+    monkeypatch.setattr(Stepper, "finish", counted)
     for film in json.loads(SAMPLE_KB.read_text("utf-8"))[100:200]:
         for message in (f"Who directed {film['title']} ({film['year']})?", "Anything like it?"):
-            start = time.process_time()
+            steps.append(0)
             turn = films.say(message)
-            seconds.append(time.process_time() - start)
     assert (turn.status, len(films.history)) == ("answered", 400)
-    assert median(seconds[-40:]) < 2 * median(seconds[20:60])
+    assert 0 < sum(steps[-40:]) <= 1.2 * sum(steps[16:56])
 
 
 def test_in_a_pipe_json_holds_turns_alone_and_no_error_ends_the_chat(kgchat, monkeypatch):

@@ -527,7 +527,8 @@ pieces = st.sampled_from([*'\n\n,,;|\t"[]{}:- &*1a', "name", "id", "head", "tail
 @quick
 @given(st.lists(pieces, max_size=30).map("".join))
 def test_any_text_gives_a_graph_or_an_error(text):
-    for suffix in KB_SUFFIXES:
+    # Text is no workbook, and each try at one starts a process.
+    for suffix in (s for s in KB_SUFFIXES if not s.startswith((".xls", ".ods"))):
         try:
             assert len(read(f"a{suffix}", text))
         except KgchatError as error:

@@ -11,7 +11,7 @@ import pytest
 from documents import column, pdf, texts
 
 from kgchat import KgchatError
-from kgchat.knowledge import capped, folders
+from kgchat.knowledge import folders
 from kgchat.knowledge.documents import open_documents
 from kgchat.knowledge.formats.pdf import reader
 
@@ -72,8 +72,8 @@ def test_each_limit_refuses_quickly_in_little_memory():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces RLIMIT_AS.")
-def test_a_pdf_page_that_unpacks_past_the_cap_is_refused(monkeypatch, capfd):
-    monkeypatch.setattr(capped, "MAX_MEGABYTES", 50)
+def test_a_pdf_page_that_unpacks_past_the_cap_is_refused():
+    """In a new process: one that has trained a model holds free memory enough for the page."""
     page = zlib.compress(b"BT /F1 9 Tf (word) Tj ET\n" * 500_000, 1)
     Path("small.pdf").write_bytes(
         b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
@@ -82,9 +82,10 @@ def test_a_pdf_page_that_unpacks_past_the_cap_is_refused(monkeypatch, capfd):
         b"4 0 obj<</Filter/FlateDecode/Length %d>>stream\n%s\nendstream endobj\n"
         b"trailer<</Root 1 0 R>>" % (len(page), page)
     )
-    with pytest.raises(KgchatError, match=r"small\.pdf takes over 50 MB of memory"):
-        open_documents([Path("small.pdf")])
-    assert not capfd.readouterr().err
+    code = f"from kgchat.knowledge import capped; capped.MAX_MEGABYTES = 50{CAPPED}"
+    done = subprocess.run([sys.executable, "-c", code, "small.pdf"], capture_output=True, text=True)
+    assert "small.pdf takes over 50 MB of memory" in done.stdout
+    assert not done.stderr
 
 
 def test_nesting_within_the_limit_is_read():

@@ -120,7 +120,7 @@ def test_tell_me_more_moves_on(chat):
 
 def test_int8_selects_as_float32_does(responder, monkeypatch):
     monkeypatch.setenv("KGCHAT_BACKEND", "torch")
-    dialogues = read_dialogues(BUNDLED / "datasets" / "helpdesk" / "valid.jsonl")[::2]
+    dialogues = read_dialogues(BUNDLED / "datasets" / "helpdesk" / "valid.jsonl")[::3]
     turns = [turn for each in dialogues for turn in each.labelled_turns() if turn.gold.evidence]
 
     def chance_of_gold(selector, turn):

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import pkgutil
 import resource
+import signal
 import socket
 import sys
 from itertools import count
@@ -100,6 +101,7 @@ def _run(target, arguments, environment):
 def kgchat(arguments, mishap=None):
     """`mishap` is a function's dotted name, the number of a call, and what comes just before it:
     a signal, or FULL_DISK."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     if mishap:
         name, call, event = mishap
         owner, _, attribute = name.rpartition(".")

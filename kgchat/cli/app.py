@@ -28,7 +28,10 @@ def _about(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Chat with your documents or knowledge base, and see the evidence behind every reply."""
+    """Chat with your documents or knowledge base, and see the evidence behind every reply.
+
+    Example: kgchat chat --kb movies.json
+    """
 
 
 def main() -> None:

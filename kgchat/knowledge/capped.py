@@ -1,13 +1,15 @@
 """A cap on memory for the native libraries, which cannot say beforehand what a file unpacks to."""
 
 import faulthandler
+import json
 import os
-import pickle
 import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn, TypeVar
+
+import msgspec
 
 from kgchat.errors import KgchatError
 
@@ -15,7 +17,7 @@ MAX_MEGABYTES = 1_000
 Result = TypeVar("Result")
 
 
-def capped(read: Callable[[], Result], source: object, fix: str) -> Result:
+def capped(read: Callable[[], Result], shape: type[Result], source: object, fix: str) -> Result:
     """Runs in a child process, since they end the process when they are refused memory."""
     if sys.platform != "linux":  # no other system enforces the cap
         return read()
@@ -25,30 +27,28 @@ def capped(read: Callable[[], Result], source: object, fix: str) -> Result:
     os.close(sending)
     try:
         with os.fdopen(receiving, "rb") as pipe:
-            result, error = pickle.load(pipe)
-    except (EOFError, pickle.UnpicklingError):
+            result, refusal = json.load(pipe)
+    except json.JSONDecodeError:
         raise KgchatError(
             f"{source} takes over {MAX_MEGABYTES:,} MB of memory to read, or is damaged. {fix}"
         ) from None
     finally:
         os.kill(child, signal.SIGKILL)  # after Ctrl-C it is still reading
         os.waitpid(child, 0)
-    if error:
-        raise error
-    return result
+    if refusal:
+        raise KgchatError(refusal)
+    return msgspec.convert(result, shape)
 
 
 def _send(read: Callable[[], object], pipe: int) -> NoReturn:
     try:
         _set_cap()
         try:
-            outcome: tuple[object, Exception | None] = read(), None
-        except MemoryError:
-            raise
-        except Exception as error:
-            outcome = None, error
-        with os.fdopen(pipe, "wb") as file:
-            pickle.dump(outcome, file)
+            outcome = msgspec.to_builtins(read()), ""
+        except KgchatError as error:
+            outcome = None, str(error)
+        with os.fdopen(pipe, "w") as file:
+            file.write(json.dumps(outcome))
     finally:
         os._exit(0)
 

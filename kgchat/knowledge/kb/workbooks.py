@@ -79,7 +79,8 @@ def _sheets(
 
 def _layouts(data: bytes, max_megabytes: int, source: str) -> dict[str, SheetLayout]:
     if not data.startswith(b"PK"):
-        return capped(lambda: _xls_layouts(data, source), source, _STRAY_CELL_FIX)
+        ends = capped(lambda: _xls_ends(data, source), dict[str, Cell], source, _STRAY_CELL_FIX)
+        return {name: SheetLayout(row + 1, column + 1) for name, (row, column) in ends.items()}
     with ZipFile(BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > max_megabytes * 1_000_000:
             raise KgchatError(
@@ -88,11 +89,11 @@ def _layouts(data: bytes, max_megabytes: int, source: str) -> dict[str, SheetLay
         return sheet_layouts(archive)
 
 
-def _xls_layouts(data: bytes, source: str) -> dict[str, SheetLayout]:
+def _xls_ends(data: bytes, source: str) -> dict[str, Cell]:
     """Only calamine reads this format, and it tells a sheet's reach after holding all of it."""
     with _named_faults(source), CalamineWorkbook.from_filelike(BytesIO(data)) as workbook:
         ends = {name: workbook.get_sheet_by_name(name).end for name in workbook.sheet_names}
-    return {name: SheetLayout(end[0] + 1, end[1] + 1) for name, end in ends.items() if end}
+    return {name: end for name, end in ends.items() if end}
 
 
 def _refuse_far_cells(layouts: dict[str, SheetLayout], source: str) -> None:

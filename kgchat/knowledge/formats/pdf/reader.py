@@ -25,11 +25,13 @@ _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _LEADER = re.compile(r" ?(?:\. ?){5,}")  # the dots between a dish and its price
 _KEEP_HYPHEN = frozenset(["non", "self", "well", "half", "e"])
 
+_Contents = tuple[list[list[Line]], list[int], dict[str, int]]
+
 
 def read_pdf(data: bytes, layout: Layout) -> None:
     path = layout.path
     pages, scanned, outline = capped(
-        lambda: _opened(data, path), path, "Split it up, or export it again."
+        lambda: _opened(data, path), _Contents, path, "Split it up, or export it again."
     )
     fix = "Run it through OCR first, for example with ocrmypdf."
     if not any(pages) or len(scanned) == len(pages):
@@ -42,7 +44,7 @@ def read_pdf(data: bytes, layout: Layout) -> None:
     _Writer(layout, pages, outline).write()
 
 
-def _opened(data: bytes, path: Path) -> tuple[list[list[Line]], list[int], dict[str, int]]:
+def _opened(data: bytes, path: Path) -> _Contents:
     """As `_pages`, with the level of each title in the outline."""
     try:
         with closing(PdfDocument(data)) as pdf:
