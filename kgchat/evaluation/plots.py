@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 FORMATS = ("png", "svg", "pdf")
 COLUMNS = 3
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"),
+    *("#56B4E9", "#000000", "#999999", "#882255", "#999933"),
+)
 INK = "#444444"
 STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
