@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import msgspec
 
@@ -17,8 +17,11 @@ MAX_MEGABYTES = 1_000
 Result = TypeVar("Result")
 
 
-def capped(read: Callable[[], Result], shape: type[Result], source: object, fix: str) -> Result:
-    """Runs in a child process, since they end the process when they are refused memory."""
+def capped(read: Callable[[], Result], shape: Any, source: object, fix: str) -> Result:
+    """Runs in a child process, since they end the process when they are refused memory.
+
+    `shape` is the result's type, by which it is read back.
+    """
     if sys.platform != "linux":  # no other system enforces the cap
         return read()
     receiving, sending = os.pipe()
